@@ -1,0 +1,64 @@
+// Package expand replaces ${VAR} and ${VAR:-default} references.
+package expand
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Lookup reports a variable's value and whether it is set.
+type Lookup func(name string) (string, bool)
+
+// UnsetError names a variable that has neither a value nor a default.
+type UnsetError struct{ Name string }
+
+func (e *UnsetError) Error() string { return "variable " + e.Name + " is not set" }
+
+// String expands every reference in one pass: values are never expanded again.
+func String(s string, lookup Lookup) (string, error) {
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(s, "${")
+		out.WriteString(before)
+		if !found {
+			return out.String(), nil
+		}
+		body, rest, closed := strings.Cut(after, "}")
+		name, fallback, hasFallback := strings.Cut(strings.TrimPrefix(body, "env:"), ":-")
+		if !closed || !IsName(name) || strings.Contains(fallback, "{") {
+			// Only the start is quoted: the rest of the value may be a secret.
+			return "", fmt.Errorf("the reference %.24q is malformed; write ${NAME} or ${NAME:-default}", "${"+after[:min(len(after), len(body)+1)])
+		}
+		value, set := lookup(name)
+		switch {
+		case value == "" && hasFallback:
+			value = fallback
+		case !set:
+			return "", &UnsetError{name}
+		}
+		out.WriteString(value)
+		s = rest
+	}
+}
+
+// Names lists the variables that expanding s would read.
+func Names(s string) []string {
+	var names []string
+	// A malformed reference stops the expansion, so nothing after it is read.
+	_, _ = String(s, func(name string) (string, bool) {
+		names = append(names, name)
+		return "", true
+	})
+	return names
+}
+
+// IsName reports whether name can be a variable.
+func IsName(name string) bool {
+	for i, c := range name {
+		letter := c == '_' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+		if !letter && (i == 0 || c < '0' || c > '9') {
+			return false
+		}
+	}
+	return name != ""
+}

@@ -1,0 +1,158 @@
+package home
+
+import (
+	"fmt"
+	"maps"
+	"runtime"
+	"strings"
+
+	"github.com/joho/godotenv"
+
+	"patchbay/internal/expand"
+	"patchbay/internal/textfile"
+)
+
+// Vars is a set of environment variables.
+type Vars map[string]string
+
+// ParseEnviron reads NAME=value pairs.
+func ParseEnviron(environ []string) Vars {
+	vars := make(Vars, len(environ))
+	for _, pair := range environ {
+		name, value, _ := strings.Cut(pair, "=")
+		vars.Set(name, value)
+	}
+	return vars
+}
+
+func foldName(name string) string {
+	if runtime.GOOS == "windows" {
+		return strings.ToUpper(name)
+	}
+	return name
+}
+
+// Lookup reports a variable's value and whether it is set.
+func (v Vars) Lookup(name string) (string, bool) {
+	value, set := v[foldName(name)]
+	return value, set
+}
+
+// Get is a variable's value, or "".
+func (v Vars) Get(name string) string { return v[foldName(name)] }
+
+// Set gives a variable a value.
+func (v Vars) Set(name, value string) { v[foldName(name)] = value }
+
+// Environ lists the variables as NAME=value pairs.
+func (v Vars) Environ() []string {
+	pairs := make([]string, 0, len(v))
+	for name, value := range v {
+		pairs = append(pairs, name+"="+value)
+	}
+	return pairs
+}
+
+// Env is the shell's variables, backed up by the home's .env file.
+type Env struct {
+	Vars
+	// Err says why some or all of .env is missing from Vars.
+	Err error
+
+	faultyText string
+}
+
+// mayHaveLost reports whether the part of .env that could not be read may set the variable.
+func (e Env) mayHaveLost(name string) bool {
+	_, set := e.Lookup(name)
+	return e.Err != nil && !set && (e.faultyText == "" || strings.Contains(e.faultyText, name))
+}
+
+// ReadEnv reads .env afresh.
+func (h Home) ReadEnv() Env {
+	text, err := textfile.Read(h.EnvFile())
+	if textfile.Missing(err) {
+		return Env{Vars: h.Shell}
+	}
+	vars := Vars{}
+	if err == nil {
+		vars, err = ParseDotenv(text, h.Shell)
+	}
+	maps.Copy(vars, h.Shell)
+	if err != nil {
+		return Env{vars, fmt.Errorf("cannot read %s: %w", h.EnvFile(), err), text}
+	}
+	return Env{Vars: vars}
+}
+
+// ParseDotenv reads a .env file, and fills its ${NAME} references from outer and then
+// from its own earlier lines. With an error it still returns every good line.
+// The error holds a line number alone, since godotenv's would quote secrets.
+func ParseDotenv(text string, outer Vars) (Vars, error) {
+	vars := Vars{}
+	lookup := func(name string) (string, bool) {
+		if value, set := outer.Lookup(name); set {
+			return value, true
+		}
+		return vars.Lookup(name)
+	}
+	var firstErr error
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
+	for at := 0; at < len(lines); {
+		name, value, used := readAssignment(lines[at:], lookup)
+		if name != "" {
+			vars.Set(name, value)
+		}
+		if used == 0 && firstErr == nil {
+			firstErr = fmt.Errorf("line %d is not NAME=value, or its quote is never closed; mend or remove it", at+1)
+		}
+		at += max(used, 1)
+	}
+	return vars, firstErr
+}
+
+// maxValueLines is room for any key or certificate, and bounds the search for a closing quote.
+const maxValueLines = 200
+
+// readAssignment reads the statement that starts lines. It uses no lines if that is malformed.
+func readAssignment(lines []string, lookup expand.Lookup) (name, value string, used int) {
+	first := strings.TrimSpace(lines[0])
+	if first == "" || first[0] == '#' {
+		return "", "", 1
+	}
+	left, right, assigns := strings.Cut(lines[0], "=")
+	name = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(left), "export "))
+	if !assigns || name == "" || strings.ContainsAny(name, " \t") {
+		return "", "", 0
+	}
+	value, used = unquote(right, lines[1:min(len(lines), maxValueLines)])
+	if used == 0 {
+		return "", "", 0
+	}
+	if expanded, err := expand.String(value, lookup); err == nil && !strings.HasPrefix(strings.TrimSpace(right), "'") {
+		value = expanded
+	}
+	return name, value, used
+}
+
+func unquote(first string, following []string) (value string, used int) {
+	if trimmed := strings.TrimSpace(first); trimmed == "" || trimmed[0] != '"' && trimmed[0] != '\'' {
+		// godotenv would end the value at the last " #", and dcode ends it at the first.
+		first, _, _ = strings.Cut(first, " #")
+		first, _, _ = strings.Cut(first, "\t#")
+		return strings.TrimSpace(first), 1
+	}
+	// godotenv would eat the $WORD in a password; no text file holds a NUL.
+	const dollar = "\x00"
+	statement := "V=" + first
+	for used = 1; ; used++ {
+		parsed, err := godotenv.Unmarshal(strings.ReplaceAll(statement, "$", dollar))
+		if err == nil && len(parsed) == 1 {
+			return strings.ReplaceAll(parsed["V"], dollar, "$"), used
+		}
+		if used > len(following) {
+			return "", 0
+		}
+		statement += "\n" + following[used-1]
+	}
+}

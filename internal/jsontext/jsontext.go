@@ -1,0 +1,120 @@
+// Package jsontext works on JSON as text, so that key order, key case and every
+// digit survive. All of it expects valid JSON.
+package jsontext
+
+import (
+	"bytes"
+	"encoding/json"
+	"iter"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
+)
+
+// Members yields an object's members in order, and nothing for any other value.
+func Members(value gjson.Result) iter.Seq2[string, gjson.Result] {
+	return func(yield func(string, gjson.Result) bool) {
+		if value.IsObject() {
+			value.ForEach(func(key, member gjson.Result) bool { return yield(key.Str, member) })
+		}
+	}
+}
+
+// Fields indexes an object's members. The last of two equal keys wins, as in
+// JavaScript and Python; gjson's own lookups take the first.
+func Fields(value gjson.Result) map[string]gjson.Result {
+	fields := map[string]gjson.Result{}
+	for key, member := range Members(value) {
+		fields[key] = member
+	}
+	return fields
+}
+
+// Elements lists an array's elements, and nothing for any other value.
+func Elements(value gjson.Result) []gjson.Result {
+	if !value.IsArray() {
+		return nil
+	}
+	return value.Array()
+}
+
+// Strings lists the strings in an array.
+func Strings(value gjson.Result) []string {
+	var all []string
+	for _, element := range Elements(value) {
+		if element.Type == gjson.String {
+			all = append(all, element.Str)
+		}
+	}
+	return all
+}
+
+// Plain is a string's own text, and any other value's JSON.
+func Plain(value gjson.Result) string {
+	if value.Type == gjson.String {
+		return value.Str
+	}
+	return value.Raw
+}
+
+// Quote is s as a JSON string, with nothing escaped for HTML's sake.
+func Quote(s string) string {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(s) // a string always encodes
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+// List is an array of strings on one line.
+func List(items []string) string {
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = Quote(item)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+// Object builds a JSON object member by member.
+type Object struct{ members []string }
+
+// Set appends a member whose value is already JSON.
+func (o *Object) Set(key, raw string) { o.members = append(o.members, Quote(key)+":"+raw) }
+
+func (o *Object) String() string { return "{" + strings.Join(o.members, ",") + "}" }
+
+// MaxDepth is the nesting past which Indent and Canonical take a value as it is.
+const MaxDepth = 128
+
+// Indent lays raw out for reading.
+func Indent(raw string) string {
+	// Indentation grows with the square of the depth.
+	if Depth(raw) > MaxDepth {
+		return raw
+	}
+	return strings.TrimSuffix(string(pretty.Pretty([]byte(raw))), "\n")
+}
+
+// Compact drops the spaces between tokens.
+func Compact(raw string) string { return string(pretty.Ugly([]byte(raw))) }
+
+// Depth is how deeply raw nests its arrays and objects.
+func Depth(raw string) int {
+	depth, deepest, inString := 0, 0, false
+	for i := 0; i < len(raw); i++ {
+		switch c := raw[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+		case inString:
+		case c == '{' || c == '[':
+			depth++
+			deepest = max(deepest, depth)
+		case c == '}' || c == ']':
+			depth--
+		}
+	}
+	return deepest
+}

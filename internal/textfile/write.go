@@ -1,0 +1,119 @@
+package textfile
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	lockPatience = 45 * time.Second // longer than a token refresh, the longest holder
+	lockPoll     = 5 * time.Millisecond
+	maxLinkHops  = 40
+)
+
+// Lock takes the advisory lock at path, which excludes other processes and goroutines alike.
+func Lock(ctx context.Context, path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	lock := flock.New(path)
+	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
+		return nil, fmt.Errorf("cannot lock %s: %w", path, err)
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
+// Edit replaces the text at path with change's answer while it holds the lock at
+// lockPath. A missing file reads as empty; an unreadable one is left alone.
+func Edit(path, lockPath string, change func(text string) (string, error)) error {
+	unlock, err := Lock(context.Background(), lockPath)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	raw, err := ReadBytes(path, MaxSize)
+	if err != nil && !Missing(err) {
+		return fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	before, err := Decode(raw)
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	after, err := change(before)
+	if err != nil || after == before {
+		return err
+	}
+	encoded, err := encodingOf(raw).NewEncoder().Bytes([]byte(after))
+	if err != nil {
+		return err
+	}
+	if len(encoded) > MaxSize {
+		return fmt.Errorf("%s would grow past the limit of %d MiB, so it was left as it is", path, MaxSize>>20)
+	}
+	mode := os.FileMode(0o600)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	return Replace(path, encoded, mode)
+}
+
+// encodingOf lets an edit leave the file's other bytes as they were.
+func encodingOf(raw []byte) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(raw, []byte("\xef\xbb\xbf")):
+		return unicode.UTF8BOM
+	case bytes.HasPrefix(raw, []byte("\xff\xfe")):
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case bytes.HasPrefix(raw, []byte("\xfe\xff")):
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	}
+	return encoding.Nop
+}
+
+// Replace leaves either the old content at path or the new, whenever it is cut short.
+// It writes through a symbolic link, since dotfiles are often linked.
+func Replace(path string, data []byte, mode os.FileMode) error {
+	path = followLinks(path)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.tmp")
+	if err != nil {
+		return fmt.Errorf("cannot save %s: %w", path, withoutPath(err))
+	}
+	_, err = temp.Write(data)
+	if err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(temp.Name())
+		return fmt.Errorf("cannot save %s: %w", path, withoutPath(err))
+	}
+	return nil
+}
+
+// followLinks differs from filepath.EvalSymlinks in that the target need not exist yet.
+func followLinks(path string) string {
+	for range maxLinkHops {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(Resolve(filepath.Dir(path)), target)
+		}
+		path = target
+	}
+	return path
+}
