@@ -1,0 +1,104 @@
+package config
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"patchbay/internal/redact"
+)
+
+// secrets lists the values to mask: all of env and headers, and the credentials elsewhere.
+func (s Spec) secrets() []Pair {
+	all := slices.Concat(s.credentials(), s.Env, s.Headers)
+	return slices.DeleteFunc(all, func(p Pair) bool { return p.Value == s.Place.Project || p.Value == s.Place.User })
+}
+
+// credentials lists the values that evidently grant access, by their name or their place.
+func (s Spec) credentials() []Pair {
+	found := []Pair{{"clientSecret", s.OAuth.ClientSecret}, {"privateKey", s.OAuth.PrivateKey}}
+	for _, pair := range slices.Concat(s.Env, s.Headers) {
+		if namesCredential(pair.Name) {
+			found = append(found, Pair{pair.Name, withoutScheme(pair.Value)})
+		}
+		found = append(found, urlCredentials(pair.Value)...)
+	}
+	for i, arg := range s.Args {
+		name, value, joined := strings.Cut(arg, "=")
+		if !joined {
+			name, value, joined = strings.Cut(arg, ": ")
+		}
+		if !joined && strings.HasPrefix(arg, "-") && i+1 < len(s.Args) && !strings.HasPrefix(s.Args[i+1], "-") {
+			value = s.Args[i+1]
+		}
+		if namesCredential(name) && !strings.Contains(name, "/") {
+			found = append(found, Pair{strings.TrimLeft(name, "-"), withoutScheme(value)})
+		}
+		found = append(found, urlCredentials(arg)...)
+	}
+	found = append(found, urlCredentials(s.URL)...)
+	return slices.DeleteFunc(found, func(p Pair) bool { return p.Value == "" })
+}
+
+// LiteralCredentials names the credentials that are written out in place of a ${VAR}.
+func (s Spec) LiteralCredentials() []string {
+	var names []string
+	for _, credential := range s.credentials() {
+		if !strings.Contains(credential.Value, "${") {
+			names = append(names, credential.Name)
+		}
+	}
+	return names
+}
+
+// Masked is the spec with its literal env values, header values and credentials hidden.
+// References stay, since they are what the person needs to see.
+func (s Spec) Masked() Spec {
+	var secrets redact.Redactor
+	for _, credential := range s.credentials() {
+		if !strings.Contains(credential.Value, "${") {
+			secrets.Add(credential.Name, credential.Value)
+		}
+	}
+	for _, f := range s.detach() {
+		group, name, _ := strings.Cut(f.label, ".")
+		whole := group == "env" || group == "headers" || name == "clientSecret" || name == "privateKey"
+		if whole && *f.value != "" && !strings.Contains(*f.value, "${") {
+			*f.value = redact.Mask(name)
+		} else {
+			*f.value = secrets.String(*f.value)
+		}
+	}
+	return s
+}
+
+func withoutScheme(value string) string {
+	if scheme, token, ok := strings.Cut(value, " "); ok && slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
+		return token
+	}
+	return value
+}
+
+func namesCredential(name string) bool {
+	return slices.ContainsFunc([]string{
+		"key", "token", "secret", "password", "passwd", "pass", "credential", "credentials", "auth", "authorization", "cookie",
+	}, func(word string) bool { return strings.HasSuffix(strings.ToLower(name), word) })
+}
+
+func urlCredentials(text string) []Pair {
+	if !strings.Contains(text, "://") {
+		return nil
+	}
+	u, err := url.Parse(text)
+	if err != nil {
+		return nil
+	}
+	password, _ := u.User.Password()
+	found := []Pair{{"password", password}}
+	for name, values := range u.Query() {
+		if namesCredential(name) {
+			found = append(found, Pair{name, values[0]})
+		}
+	}
+	return found
+}

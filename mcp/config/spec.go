@@ -1,0 +1,108 @@
+// Package config finds, reads, checks and edits .mcp.json files.
+package config
+
+import (
+	"slices"
+	"strings"
+)
+
+// Transport is how a server is reached.
+type Transport string
+
+// The transports.
+const (
+	Stdio Transport = "stdio"
+	HTTP  Transport = "http"
+	SSE   Transport = "sse"
+)
+
+// Pair is one header or environment variable.
+type Pair struct{ Name, Value string }
+
+// OAuth is a server's "oauth" object.
+type OAuth struct {
+	ClientID          string
+	ClientSecret      string
+	ClientMetadataURL string
+	CallbackPort      string
+	Scopes            string // separated by spaces
+	Grant             string
+	PrivateKey        string // PEM
+	PrivateKeyFile    string
+	SigningAlgorithm  string
+}
+
+// GrantClientCredentials is the value of OAuth.Grant that logs in with no person.
+const GrantClientCredentials = "client_credentials"
+
+// Place is where a server runs and what its relative paths start from.
+type Place struct {
+	Project string // the value of ${workspaceFolder}
+	User    string // the person's home directory
+	Base    string // the start of a relative cwd or envFile
+	Dir     string // the working directory when there is no cwd
+	OwnDir  bool   // Dir is patchbay's to create
+}
+
+// Spec is how to reach one server, with its ${VAR} references still in place.
+// It does not know which file it came from.
+type Spec struct {
+	Name      string
+	Transport Transport
+	Filter    Filter
+	Roots     bool
+	Place     Place
+
+	Command string
+	Args    []string
+	Env     []Pair
+	Cwd     string
+	EnvFile string
+
+	URL        string
+	Headers    []Pair
+	NeedsLogin bool // "auth": "oauth"
+	OAuth      OAuth
+}
+
+// Remote reports whether the server is reached over the network.
+func (s Spec) Remote() bool { return s.Transport != Stdio }
+
+// HasAuthorization reports whether the config sets an Authorization header.
+func (s Spec) HasAuthorization() bool {
+	return slices.ContainsFunc(s.Headers, func(h Pair) bool { return strings.EqualFold(h.Name, "Authorization") })
+}
+
+// Scope is the kind of file that an entry came from.
+type Scope string
+
+// The scopes, lowest first.
+const (
+	User     Scope = "user"
+	Project  Scope = "project"
+	Explicit Scope = "flag" // --mcp-config
+)
+
+// Entry is one member of a file's server map, usable or not.
+type Entry struct {
+	Spec
+	Scope       Scope
+	Path        string
+	Line        int
+	Raw         string // the definition as compact JSON
+	Fingerprint string
+	Disabled    bool
+	Ignored     []string // fields that patchbay does not read
+	Warnings    []string
+	Err         error // why the entry is refused
+}
+
+// File is one place where servers may be defined.
+type File struct {
+	Path    string
+	Scope   Scope
+	Found   bool
+	Blank   bool // found, with nothing in it
+	Entries []Entry
+	Err     error
+}

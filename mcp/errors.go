@@ -1,0 +1,40 @@
+package mcp
+
+import (
+	"errors"
+	"fmt"
+)
+
+// ErrOutcomeUnknown marks a tool call that the server may or may not have run.
+var ErrOutcomeUnknown = errors.New("outcome unknown")
+
+// ErrTimeout marks a request that ran out of time.
+var ErrTimeout = errors.New("timed out")
+
+// UnavailableError is a request for a server that is not working. Nothing was sent.
+type UnavailableError struct {
+	Server string
+	Status Status
+	Reason string
+}
+
+func (e *UnavailableError) Error() string {
+	switch e.Status {
+	case Unauthenticated:
+		return fmt.Sprintf("server %q is unauthenticated: %s. Run `patchbay mcp login %[1]s`", e.Server, e.Reason)
+	case Untrusted:
+		return fmt.Sprintf("server %q is untrusted: %s. Review and approve it with `patchbay trust allow %[1]s`, or pass --trust-project-mcp for one run", e.Server, e.Reason)
+	case Failed:
+		return fmt.Sprintf("server %q failed: %s", e.Server, e.Reason)
+	}
+	return fmt.Sprintf("server %q is %s: %s", e.Server, e.Status, e.Reason)
+}
+
+// describedError gives an error other words and keeps its chain.
+type describedError struct {
+	message string
+	cause   error
+}
+
+func (e *describedError) Error() string { return e.message }
+func (e *describedError) Unwrap() error { return e.cause }

@@ -1,0 +1,153 @@
+// Package mcp is the Hub: one supervised connection for each server that is allowed to run.
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"patchbay/internal/home"
+	"patchbay/internal/notify"
+	"patchbay/internal/proc"
+	"patchbay/internal/redact"
+	"patchbay/mcp/config"
+	"patchbay/mcp/tool"
+	"patchbay/trust"
+)
+
+// Options is what a Hub needs from outside.
+type Options struct {
+	Home     home.Home
+	Secrets  *redact.Redactor
+	Watchdog *proc.Watchdog
+	Version  string
+	// Live is for long runs: it restarts servers that fail, and follows their notices.
+	Live bool
+	// Authorize adds credentials to one remote server's requests.
+	Authorize func(config.Launch, http.RoundTripper) http.RoundTripper
+	// Ask gets the questions that no caller takes. If it is nil they are declined.
+	Ask func(context.Context, tool.Question) tool.Answer
+}
+
+// Timeouts are the limits that apply unless a call brings its own.
+type Timeouts struct{ Connect, Call time.Duration }
+
+// Hub is safe for concurrent use.
+type Hub struct {
+	// Changed fires after any change to a state or a journal.
+	Changed notify.Signal
+
+	opts        Options
+	dialects    dialects
+	connections atomic.Int64
+	running     sync.WaitGroup
+
+	mu       sync.Mutex
+	timeouts Timeouts
+	servers  []*server
+	closed   bool
+}
+
+// NewHub returns a Hub with no servers.
+func NewHub(opts Options) *Hub {
+	return &Hub{opts: opts, dialects: newDialects(opts.Home)}
+}
+
+// Apply makes the running servers those of grants. One whose definition is the same,
+// its filter aside, keeps its connection. It does not wait for any of them.
+func (h *Hub) Apply(grants []trust.Grant, timeouts Timeouts) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.closed {
+		return
+	}
+	leaving := make(map[string]*server, len(h.servers))
+	for _, s := range h.servers {
+		leaving[s.name] = s
+	}
+	h.timeouts, h.servers = timeouts, nil
+	for _, grant := range grants {
+		if !grant.Valid() {
+			continue
+		}
+		name := grant.Spec().Name
+		s := leaving[name]
+		if s != nil && s.identity == grant.Identity() {
+			delete(leaving, name)
+			s.setFilter(grant.Spec().Filter)
+		} else {
+			s = h.start(grant, s)
+		}
+		h.servers = append(h.servers, s)
+	}
+	for _, s := range leaving {
+		s.stop()
+	}
+	h.Changed.Fire()
+}
+
+// Close stops every server together, and waits until they are gone.
+func (h *Hub) Close() {
+	h.mu.Lock()
+	h.closed = true
+	for _, s := range h.servers {
+		s.stop()
+	}
+	h.mu.Unlock()
+	h.running.Wait()
+}
+
+// States is every server now, in the order of the grants.
+func (h *Hub) States() []*State {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	states := make([]*State, len(h.servers))
+	for i, s := range h.servers {
+		states[i] = s.state.Load()
+	}
+	return states
+}
+
+// State is one server now.
+func (h *Hub) State(name string) (*State, error) {
+	s, err := h.find(name)
+	if err != nil {
+		return nil, err
+	}
+	return s.state.Load(), nil
+}
+
+// Settle waits until no server is still connecting.
+func (h *Hub) Settle(ctx context.Context) error {
+	return h.Changed.Until(ctx, func() bool {
+		return !slices.ContainsFunc(h.States(), func(s *State) bool { return s.Status == Connecting })
+	})
+}
+
+// Reconnect drops a server's connection, if it has one, and makes a new one.
+func (h *Hub) Reconnect(name string) {
+	if s, err := h.find(name); err == nil {
+		s.reconnect()
+	}
+}
+
+func (h *Hub) find(name string) (*server, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, s := range h.servers {
+		if s.name == name {
+			return s, nil
+		}
+	}
+	return nil, fmt.Errorf("server %q is not running", name)
+}
+
+func (h *Hub) limits() Timeouts {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.timeouts
+}

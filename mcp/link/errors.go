@@ -1,0 +1,85 @@
+package link
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+// ErrSessionLost means that the server has forgotten the session, and so did not run the request.
+var ErrSessionLost = errors.New("the server has forgotten the session")
+
+var errClosed = errors.New("the connection was closed")
+
+// BrokenError is a request that got no answer.
+type BrokenError struct {
+	// Sent means that the server may have run the request.
+	Sent  bool
+	Cause error
+}
+
+func (e *BrokenError) Error() string { return e.Cause.Error() }
+func (e *BrokenError) Unwrap() error { return e.Cause }
+
+// RPCError is a server's JSON-RPC error.
+type RPCError struct {
+	Code    int
+	Message string
+	Data    string // JSON
+}
+
+func (e *RPCError) Error() string {
+	return strings.TrimSpace(fmt.Sprintf("%s (error %d) %.500s", e.Message, e.Code, e.Data))
+}
+
+// HTTPError is a response that is not MCP.
+type HTTPError struct {
+	Status int
+	Body   string
+}
+
+func (e *HTTPError) Error() string {
+	message := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.Status, http.StatusText(e.Status)))
+	if e.Body != "" {
+		message += ": " + e.Body
+	}
+	switch e.Status {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		message += `. Check the credentials in "headers", or set "auth": "oauth" to log in`
+	case http.StatusNotFound, http.StatusMethodNotAllowed:
+		message += `. Check the path in "url"`
+	}
+	return message
+}
+
+// ExitError is a local server that has ended.
+type ExitError struct {
+	Outcome string
+	Stderr  []string // its last lines
+}
+
+// Error leads with the line most likely to be the cause; the others follow on lines of their own.
+func (e *ExitError) Error() string {
+	if len(e.Stderr) == 0 {
+		return e.Outcome
+	}
+	headline := e.Stderr[len(e.Stderr)-1]
+	for _, line := range e.Stderr {
+		// Node ends a crash with its stack and its version.
+		if strings.Contains(line, "Error:") || strings.HasPrefix(line, "panic:") {
+			headline = line
+		}
+	}
+	message := e.Outcome + ": " + strings.TrimSpace(headline)
+	if len(e.Stderr) > 1 {
+		message += "\n" + strings.Join(e.Stderr, "\n")
+	}
+	return message
+}
+
+// SetupError is a fault that trying again cannot mend.
+type SetupError struct{ Cause error }
+
+func (e *SetupError) Error() string { return e.Cause.Error() }
+func (e *SetupError) Unwrap() error { return e.Cause }

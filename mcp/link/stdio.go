@@ -1,0 +1,170 @@
+package link
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/tidwall/gjson"
+
+	"patchbay/internal/proc"
+	"patchbay/mcp/journal"
+)
+
+const (
+	// lastWords is how long the pipes may stay open after an exit, held by a grandchild.
+	lastWords = 200 * time.Millisecond
+	tailLines = 12
+)
+
+func (l *Link) openLocal() error {
+	launch := l.opts.Launch
+	if launch.Place.OwnDir && launch.Cwd == "" {
+		if err := os.MkdirAll(launch.Dir, 0o700); err != nil {
+			return err
+		}
+	}
+	if info, err := os.Stat(launch.Dir); err != nil || !info.IsDir() {
+		return errors.New(`its working directory does not exist; create it, or mend "cwd"`)
+	}
+	cmd, err := proc.Command(launch.Command, launch.Args, launch.Dir, l.opts.Env)
+	if err != nil {
+		return err
+	}
+	childIn, stdin, inErr := os.Pipe()
+	stdout, childOut, outErr := os.Pipe()
+	stderr, childErr, errErr := os.Pipe()
+	defer closeFiles(childIn, childOut, childErr)
+	l.release = func() { closeFiles(stdin, stdout, stderr) }
+	if err := errors.Join(inErr, outErr, errErr); err != nil {
+		return err
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = childIn, childOut, childErr
+	started := time.Now()
+	process, err := l.opts.Watchdog.Start(cmd)
+	if err != nil {
+		return err
+	}
+	l.Info.PID = process.PID()
+
+	frames := &frameReader{link: l, lines: bufio.NewReader(stdout), ended: make(chan struct{})}
+	logged := make(chan struct{})
+	l.inner = transport.NewIO(frames, stdin, nil)
+	l.release = func() {
+		process.Stop()
+		closeFiles(stdout, stderr)
+	}
+	l.workers.Go(func() {
+		l.opts.Journal.Copy(journal.Stderr, stderr)
+		close(logged)
+	})
+	l.workers.Go(func() {
+		select {
+		case <-process.Exited():
+		case <-frames.ended:
+		}
+		closedWithin(lastWords, process.Exited(), frames.ended, logged)
+		outcome := "it closed its stdout"
+		if closedWithin(0, process.Exited()) {
+			outcome = process.Outcome()
+		}
+		l.abort(&ExitError{outcome, l.opts.Journal.Tail(started, tailLines)})
+	})
+	return nil
+}
+
+func closeFiles(files ...*os.File) {
+	for _, file := range files {
+		_ = file.Close()
+	}
+}
+
+func closedWithin(patience time.Duration, channels ...<-chan struct{}) bool {
+	deadline := time.Now().Add(patience)
+	for _, c := range channels {
+		select {
+		case <-c:
+		default:
+			select {
+			case <-c:
+			case <-time.After(time.Until(deadline)):
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// frameReader passes a server's JSON-RPC lines on to mcp-go, and its other output to the log.
+type frameReader struct {
+	link  *Link
+	lines *bufio.Reader
+	ready []byte
+	err   error
+	ended chan struct{}
+}
+
+func (r *frameReader) Read(p []byte) (int, error) {
+	for len(r.ready) == 0 {
+		if r.err != nil {
+			close(r.ended)
+			return 0, io.EOF
+		}
+		r.ready = r.frames(r.readLine())
+	}
+	n := copy(p, r.ready)
+	if r.ready = r.ready[n:]; len(r.ready) == 0 {
+		r.ready = nil // lets go of a large message
+	}
+	return n, nil
+}
+
+func (r *frameReader) readLine() []byte {
+	var line []byte
+	for {
+		chunk, err := r.lines.ReadSlice('\n')
+		if line = append(line, chunk...); len(line) > MaxMessageBytes {
+			r.err = fmt.Errorf("it sent a message larger than the limit of %d MiB", MaxMessageBytes>>20)
+			r.link.abort(r.err)
+			return nil
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			r.err = err
+			return line
+		}
+	}
+}
+
+func (r *frameReader) frames(line []byte) []byte {
+	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+	// A banner that ends with no line break runs into the first message.
+	if start := bytes.Index(line, []byte(`{"jsonrpc"`)); start > 0 && !gjson.ValidBytes(line) && gjson.ValidBytes(line[start:]) {
+		r.link.opts.Journal.Print(journal.Stdout, string(line[:start]))
+		line = line[start:]
+	}
+	switch {
+	case len(line) == 0:
+	case isFrame(line):
+		r.link.observe(line)
+		return append(line, '\n')
+	case line[0] == '[' && gjson.ValidBytes(line) && gjson.GetBytes(line, "0.jsonrpc").Exists():
+		var batch []byte
+		for _, frame := range gjson.ParseBytes(line).Array() {
+			batch = append(batch, r.frames([]byte(frame.Raw))...)
+		}
+		return batch
+	default:
+		r.link.opts.Journal.Print(journal.Stdout, string(line))
+	}
+	return nil
+}
+
+func isFrame(line []byte) bool {
+	return line[0] == '{' && gjson.ValidBytes(line) &&
+		(gjson.GetBytes(line, "jsonrpc").Exists() || gjson.GetBytes(line, "id").Exists() && gjson.GetBytes(line, "result").Exists())
+}

@@ -1,0 +1,87 @@
+// Package tool holds what servers offer and answer, decoded item by item from raw
+// JSON so that one odd item never loses the rest and no keyword or digit changes.
+package tool
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/tidwall/gjson"
+
+	"patchbay/internal/jsontext"
+)
+
+const (
+	bytesPerToken = 4
+	maxDepth      = 100
+)
+
+// Definition is one tool. The schemas, Annotations and Raw are the server's own JSON.
+type Definition struct {
+	Name         string
+	Title        string
+	Description  string
+	Schema       string
+	OutputSchema string
+	Annotations  string
+	Raw          string
+	ReadOnly     bool
+	Destructive  bool
+}
+
+// ParseDefinition reads one element of a tools/list result.
+func ParseDefinition(item gjson.Result) (Definition, error) {
+	d := Definition{Raw: item.Raw, Schema: `{"type":"object"}`}
+	for key, value := range jsontext.Members(item) {
+		switch key {
+		case "name":
+			d.Name = value.Str
+		case "title":
+			d.Title = value.Str
+		case "description":
+			d.Description = value.Str
+		case "inputSchema":
+			if value.IsObject() {
+				d.Schema = value.Raw
+			}
+		case "outputSchema":
+			d.OutputSchema = value.Raw
+		case "annotations":
+			d.Annotations = value.Raw
+			d.ReadOnly, d.Destructive = readHints(value)
+		}
+	}
+	if d.Name == "" {
+		return d, errors.New("a tool with no name was left out")
+	}
+	if jsontext.Depth(d.Raw) > maxDepth {
+		return d, fmt.Errorf("tool %q was left out: its schema nests deeper than %d levels", d.Name, maxDepth)
+	}
+	return d, nil
+}
+
+// readHints counts a tool as read-only only when its hints say so beyond doubt.
+func readHints(annotations gjson.Result) (readOnly, destructive bool) {
+	hints := jsontext.Fields(annotations)
+	destructive = hints["destructiveHint"].Type == gjson.True
+	for _, name := range [...]string{"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"} {
+		if hint := hints[name]; !hint.IsBool() && hint.Type != gjson.Null {
+			return false, destructive
+		}
+	}
+	return hints["readOnlyHint"].Type == gjson.True && !destructive, destructive
+}
+
+// Tokens estimates what the definition costs in a model's context.
+func (d Definition) Tokens() int {
+	return (len(d.Name) + len(d.Description) + len(d.Schema) + bytesPerToken - 1) / bytesPerToken
+}
+
+// Names lists the tools' names, and is never nil.
+func Names(tools []Definition) []string {
+	names := make([]string, len(tools))
+	for i := range tools {
+		names[i] = tools[i].Name
+	}
+	return names
+}

@@ -1,0 +1,183 @@
+package trust
+
+import (
+	"maps"
+	"slices"
+
+	"patchbay/internal/home"
+	"patchbay/internal/jsontext"
+	"patchbay/internal/textfile"
+	"patchbay/mcp/config"
+)
+
+// Consent is what the person agreed to, in more detail than config.toml's shared format holds.
+type Consent struct {
+	Fingerprint string `json:"fingerprint"`
+	Definition  string `json:"definition"` // JSON, for a later diff
+	EnvDigest   string `json:"envDigest,omitempty"`
+}
+
+// Ledger holds the Consent behind each approval that patchbay saved.
+type Ledger map[string]Consent
+
+func ledgerRecord(h home.Home) home.Record[Ledger] {
+	return home.Record[Ledger]{Path: h.State("approvals.json")}
+}
+
+// ReadLedger reads the ledger. Without it, servers that have an envFile ask again.
+func ReadLedger(h home.Home) (Ledger, error) { return ledgerRecord(h).Load() }
+
+func ledgerKey(row home.Approval) string { return row.Name + "@" + row.ProjectRoot }
+
+func (l Ledger) find(project Project, entry config.Entry) Consent {
+	return l[ledgerKey(project.approval(entry))]
+}
+
+// consentTo reads the entry's envFile, so it is only for a definition that the person agreed to.
+func (p Policy) consentTo(entry config.Entry) Consent {
+	consent := Consent{Fingerprint: entry.Fingerprint, Definition: entry.Raw}
+	if path := entry.EnvFilePath(p.Settings.Env); path != "" && p.Project.Contains(path) {
+		text, _ := textfile.Read(path) // an unreadable one stops the server when it starts
+		consent.EnvDigest = jsontext.Digest(text)
+	}
+	return consent
+}
+
+// WithOnce returns the policy with entries allowed for this run.
+func (p Policy) WithOnce(entries []config.Entry) Policy {
+	once := map[string]Consent{}
+	maps.Copy(once, p.Once)
+	for _, entry := range entries {
+		once[entry.Name] = p.consentTo(entry)
+	}
+	p.Once = once
+	return p
+}
+
+// Allow saves approvals for entries, each in place of its old one and of the person's denial.
+func (p Policy) Allow(h home.Home, entries []config.Entry) error {
+	if p.Settings.Err != nil {
+		return p.Settings.Err
+	}
+	err := ledgerRecord(h).Update(func(ledger *Ledger) {
+		if *ledger == nil {
+			*ledger = Ledger{}
+		}
+		for _, entry := range entries {
+			(*ledger)[ledgerKey(p.Project.approval(entry))] = p.consentTo(entry)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return h.EditSettings(func(e *home.Editor) {
+		for _, entry := range entries {
+			e.Revoke(func(row home.Approval) bool { return row.Name == entry.Name && p.Project.Owns(row) })
+			e.Approve(p.Project.approval(entry))
+			e.List(home.KeyDenied, entry.Name, false)
+		}
+	})
+}
+
+// Deny refuses names in every project.
+func Deny(h home.Home, names []string) error {
+	return h.EditSettings(func(e *home.Editor) {
+		for _, name := range names {
+			e.List(home.KeyDenied, name, true)
+		}
+	})
+}
+
+// Who made a decision.
+const (
+	ByPerson        = "you"
+	ByAdministrator = "your administrator"
+)
+
+// Decision is one standing approval or denial. A denial has only a name.
+type Decision struct {
+	home.Approval
+	Denial bool
+	Once   bool
+	Source string
+}
+
+// Verb is the decision in a word or two.
+func (d Decision) Verb() string {
+	switch {
+	case d.Denial:
+		return "denied"
+	case d.Once:
+		return "allowed once"
+	}
+	return "allowed"
+}
+
+// Definition is the JSON that an approval is for, or "" if another program saved it.
+func (p Policy) Definition(d Decision) string {
+	for _, consent := range []Consent{p.Once[d.Name], p.Ledger[ledgerKey(d.Approval)]} {
+		if consent.Fingerprint == d.Fingerprint {
+			return consent.Definition
+		}
+	}
+	return ""
+}
+
+// Denials lists the denied names, from the weakest source to the strongest.
+func (p Policy) Denials() []Decision {
+	var all []Decision
+	add := func(source string, names []string) {
+		for _, name := range names {
+			all = append(all, Decision{Approval: home.Approval{Name: name}, Denial: true, Source: source})
+		}
+	}
+	add(ByPerson, p.Settings.User.Denied)
+	add(home.DeniedVariable, home.SplitNames(p.Settings.Env.Get(home.DeniedVariable)))
+	add(ByAdministrator, p.Settings.Managed.Denied)
+	return all
+}
+
+// Decisions lists the approvals of every project, and then the denials.
+func (p Policy) Decisions() []Decision {
+	var all []Decision
+	for _, name := range slices.Sorted(maps.Keys(p.Once)) {
+		row := home.Approval{ProjectRoot: p.Project.Root, Name: name, Fingerprint: p.Once[name].Fingerprint}
+		all = append(all, Decision{Approval: row, Once: true, Source: ByPerson})
+	}
+	for _, row := range p.Settings.User.Approvals {
+		all = append(all, Decision{Approval: row, Source: ByPerson})
+	}
+	for _, row := range p.Settings.Managed.Approvals {
+		all = append(all, Decision{Approval: row, Source: ByAdministrator})
+	}
+	return append(all, p.Denials()...)
+}
+
+// Revoke removes saved decisions of the person's own.
+func Revoke(h home.Home, decisions []Decision) error {
+	return h.EditSettings(func(e *home.Editor) {
+		for _, decision := range decisions {
+			if decision.Denial {
+				e.List(home.KeyDenied, decision.Name, false)
+			} else {
+				e.Revoke(func(row home.Approval) bool { return row == decision.Approval })
+			}
+		}
+	})
+}
+
+// Notes says what overrides the saved approvals in this run.
+func (p Policy) Notes() []string {
+	switch {
+	case p.Settings.Err != nil:
+		return []string{"No project server starts: " + p.Settings.Err.Error()}
+	case p.Settings.Managed.HasApprovals:
+		return []string{"Your administrator's list of approvals replaces your own."}
+	case p.TrustAll:
+		return []string{"--trust-project-mcp allows every project server that is not denied, for this run."}
+	case p.EnabledByVariable() != nil:
+		return []string{home.EnabledVariable + " allows " + p.Settings.Env.Get(home.EnabledVariable) +
+			" whatever the definition. Saved approvals are ignored for this run."}
+	}
+	return nil
+}

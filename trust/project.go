@@ -1,0 +1,77 @@
+package trust
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"patchbay/internal/home"
+	"patchbay/internal/textfile"
+	"patchbay/mcp/config"
+)
+
+// Project is what an approval is for.
+type Project struct {
+	Root string
+	// gitDir is the main repository's .git folder, which its worktrees share. It may be empty.
+	gitDir string
+}
+
+// NewProject describes the project at root, whose links are already resolved.
+func NewProject(root string) Project { return Project{root, commonGitDir(root)} }
+
+func commonGitDir(root string) string {
+	dotGit := filepath.Join(root, ".git")
+	info, err := os.Lstat(dotGit)
+	switch {
+	case err == nil && info.IsDir():
+		return dotGit
+	case err != nil || !info.Mode().IsRegular():
+		return ""
+	}
+	// An archive can hold any .git file, so the repository must name this worktree in turn.
+	own := readPointer(dotGit, "gitdir:")
+	if filepath.Base(filepath.Dir(own)) != "worktrees" || readPointer(filepath.Join(own, "gitdir"), "") != dotGit {
+		return ""
+	}
+	return filepath.Dir(filepath.Dir(own))
+}
+
+func readPointer(file, prefix string) string {
+	text, _ := textfile.Read(file) // an unreadable one points nowhere
+	target, found := strings.CutPrefix(strings.TrimSpace(text), prefix)
+	if target = strings.TrimSpace(target); !found || target == "" {
+		return ""
+	}
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(filepath.Dir(file), target)
+	}
+	return textfile.Resolve(target)
+}
+
+// Contains reports whether the project's authors may control the file at path.
+func (p Project) Contains(path string) bool {
+	return textfile.Within(p.Root, path) || textfile.Within(p.Root, textfile.Resolve(path))
+}
+
+// approval is the row that dcode would save for entry.
+func (p Project) approval(entry config.Entry) home.Approval {
+	row := home.Approval{ProjectRoot: p.Root, Name: entry.Name, Fingerprint: entry.Fingerprint}
+	if p.sharedByWorktrees(entry) {
+		row.ProjectRoot, row.GitCommonDir = p.gitDir, true
+	}
+	return row
+}
+
+func (p Project) sharedByWorktrees(entry config.Entry) bool {
+	return p.gitDir != "" && entry.Remote() && !strings.Contains(entry.URL, "${")
+}
+
+// Owns reports whether a saved approval was made for this project.
+func (p Project) Owns(row home.Approval) bool {
+	root := filepath.Clean(row.ProjectRoot)
+	if row.GitCommonDir {
+		return root == p.gitDir
+	}
+	return root == p.Root
+}
