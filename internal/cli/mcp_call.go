@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"patchbay/internal/sanitize"
+	"patchbay/internal/textfile"
+	"patchbay/internal/workspace"
+	"patchbay/mcp"
+	"patchbay/mcp/link"
+	"patchbay/mcp/tool"
+)
+
+func commandCaller() mcp.Caller { return mcp.Caller{Label: "command"} }
+
+func (a *app) callCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "call SERVER TOOL [key=value... | JSON | -]",
+		Short: "Start one server and call a tool",
+		Long: "Start one server and call a tool.\n\n" +
+			"Each key=value is typed by the tool's schema; repeat the key of an array.\n" +
+			"Or give all the arguments as one JSON object, or - to read that from stdin.",
+		Example:           "  patchbay mcp call fs read_text_file path=README.md head=5\n  echo '{\"path\": \".\"}' | patchbay mcp call fs list_directory -",
+		Args:              takes(2, -1),
+		ValidArgsFunction: a.completeServer,
+	}
+	asJSON := jsonFlag(command)
+	command.RunE = a.with(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+		arguments, err := a.wholeArguments(ctx, args[2:])
+		if err != nil {
+			return err
+		}
+		server, err := w.Connect(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		definition, err := server.Catalog.Find(server.Name, args[1])
+		if err != nil {
+			return err
+		}
+		if arguments == "" {
+			if arguments, err = tool.ArgumentsFromPairs(definition.Schema, args[2:]); err != nil {
+				return usageError{err}
+			}
+		}
+		result, err := w.Call(ctx, commandCaller(), server.Name, definition.Name, arguments)
+		if err != nil {
+			return err
+		}
+		return a.printResult(result, *asJSON)
+	})
+	return command
+}
+
+// wholeArguments is the JSON object that words give, or "" if they are key=value pairs.
+func (a *app) wholeArguments(ctx context.Context, words []string) (arguments string, err error) {
+	switch {
+	case len(words) == 1 && words[0] == "-":
+		if arguments, err = a.readInput(ctx); err != nil {
+			return "", err
+		}
+	case len(words) == 1 && strings.IndexAny(strings.TrimSpace(words[0]), "{[") == 0:
+		arguments = words[0]
+	default:
+		for _, word := range words {
+			if strings.Index(word, "=") < 1 {
+				return "", usagef("%q is neither key=value nor the only argument, a JSON object", word)
+			}
+		}
+		return "", nil
+	}
+	if err := tool.CheckObject(arguments); err != nil {
+		return "", usageError{err}
+	}
+	return arguments, nil
+}
+
+// readInput reads all of stdin as text.
+func (a *app) readInput(ctx context.Context) (string, error) {
+	var raw []byte
+	read := make(chan error, 1)
+	go func() {
+		var err error
+		raw, err = io.ReadAll(io.LimitReader(a.In, link.MaxMessageBytes+1))
+		read <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	case err := <-read:
+		if err != nil {
+			return "", fmt.Errorf("cannot read stdin: %w", err)
+		}
+	}
+	if len(raw) > link.MaxMessageBytes {
+		return "", fmt.Errorf("stdin is larger than the limit of %d MiB", link.MaxMessageBytes>>20)
+	}
+	text, err := textfile.Decode(raw)
+	if err != nil {
+		return "", fmt.Errorf("cannot read stdin: %w", err)
+	}
+	return text, nil
+}
+
+func (a *app) printResult(result tool.Result, asJSON bool) (err error) {
+	switch {
+	case asJSON:
+		err = a.result(sanitize.JSON(result.Raw) + "\n")
+	case result.IsError:
+		a.warn("The tool failed: %s", result)
+	default:
+		err = a.result(endLine(result.String()))
+	}
+	if err == nil && result.IsError {
+		return exitError(exitFailure)
+	}
+	return err
+}

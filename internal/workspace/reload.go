@@ -1,0 +1,118 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"patchbay/internal/home"
+	"patchbay/internal/watch"
+	"patchbay/mcp"
+	"patchbay/mcp/config"
+	"patchbay/trust"
+)
+
+// Reload reads the files again. Servers whose definition is the same keep running.
+func (w *Workspace) Reload() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	before := w.policy.Settings.Env
+	w.read()
+	w.replan()
+	for _, state := range w.States() {
+		if s, _ := w.slot(state.Name); state.Status == mcp.Failed && slices.ContainsFunc(s.entry.References(), func(r config.Reference) bool {
+			return before.Get(r.Variable) != w.policy.Settings.Env.Get(r.Variable)
+		}) {
+			w.Reconnect(state.Name)
+		}
+	}
+}
+
+// SetOption saves one value in config.toml.
+func (w *Workspace) SetOption(section, key, value string) error {
+	defer w.Reload()
+	return w.Home.EditSettings(func(e *home.Editor) { e.Set(section, key, value) })
+}
+
+func (w *Workspace) slot(name string) (slot, bool) {
+	for _, s := range w.slots {
+		if s.entry.Name == name {
+			return s, true
+		}
+	}
+	return slot{}, false
+}
+
+func (w *Workspace) read() {
+	files := w.Sources.Read()
+	for i := range files {
+		if at := slices.IndexFunc(w.files, func(old config.File) bool { return old.Path == files[i].Path }); at >= 0 {
+			keepWorking(&files[i], w.files[at])
+		}
+	}
+	settings := w.Home.ReadSettings()
+	if previous := w.policy.Settings; settings.Err != nil && previous.ToolTimeout != 0 {
+		previous.Err, previous.Env = settings.Err, settings.Env
+		settings = previous
+	}
+	ledger, err := trust.ReadLedger(w.Home)
+	w.files, w.policy.Settings, w.policy.Ledger, w.problems = files, settings, ledger, nil
+	for _, file := range files {
+		w.report(file.Err)
+	}
+	if settings.Err != nil {
+		w.report(fmt.Errorf("%w. No project server starts until then", settings.Err))
+	}
+	w.report(err)
+}
+
+func (w *Workspace) report(problem error) {
+	if problem != nil {
+		w.problems = append(w.problems, problem.Error())
+	}
+}
+
+// keepWorking carries entries over a save that is broken or half done.
+func keepWorking(file *config.File, previous config.File) {
+	if file.Blank && len(previous.Entries) > 0 {
+		file.Err = fmt.Errorf("%s is empty, so its servers are left as they were; write {} there to remove them", file.Path)
+	}
+	if file.Err != nil {
+		file.Entries = previous.Entries
+		return
+	}
+	for i, entry := range file.Entries {
+		if entry.Err == nil {
+			continue
+		}
+		if at := slices.IndexFunc(previous.Entries, func(old config.Entry) bool { return old.Name == entry.Name && old.Err == nil }); at >= 0 {
+			file.Entries[i] = previous.Entries[at]
+			file.Err = fmt.Errorf("%w Its last good definition stays in use", entry.Err)
+		}
+	}
+}
+
+func (w *Workspace) watch(ctx context.Context) {
+	err := watch.Run(ctx, w.watchedPaths, w.Reload)
+	w.mu.Lock()
+	w.watchErr = err
+	w.mu.Unlock()
+	w.Changed.Fire()
+}
+
+func (w *Workspace) watchedPaths() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	paths := []string{w.Home.SettingsFile(), w.Home.EnvFile(), w.Home.Managed}
+	for _, file := range w.files {
+		paths = append(paths, file.Path)
+	}
+	for _, s := range w.slots {
+		if s.idle == nil && s.entry.EnvFile != "" {
+			if path := s.entry.EnvFilePath(w.policy.Settings.Env); path != "" {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}

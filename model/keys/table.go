@@ -1,0 +1,109 @@
+package keys
+
+// Action is something that a key does.
+type Action int
+
+// The actions. Table says what each does.
+const (
+	NextTab Action = iota + 1
+	PreviousTab
+	Help
+	Trust
+	Theme
+	Suspend
+	Quit
+	Interrupt
+
+	Up
+	Down
+	PageUp
+	PageDown
+	Top
+	Bottom
+	Left
+	Right
+	DetailUp
+	DetailDown
+	Search
+	NextMatch
+	PreviousMatch
+	Enter
+	Back
+	Toggle
+
+	Open
+	Reconnect
+	Review
+	Pane1
+	Pane2
+	Pane3
+	Pane4
+	Pane5
+	Pane6
+	AcceptTool
+	AcceptTools
+	Pause
+
+	AllowOnce
+	AllowProject
+	Deny
+	NotNow
+	Revoke
+)
+
+// Table is every key, by the place where it works.
+func Table() []Group {
+	return []Group{
+		{"Everywhere", []Binding{
+			{NextTab, "tab", "next", "Next tab"},
+			{PreviousTab, "shift+tab", "previous", "Previous tab"},
+			{Trust, "t", "trust", "Approvals and denials"},
+			{Theme, "T", "theme", "Next theme"},
+			{Help, "? f1", "help", "These keys"},
+			{Suspend, "ctrl+z", "suspend", "Suspend to the shell"},
+			{Quit, "q", "quit", "Quit"},
+			{Interrupt, "ctrl+c", "quit", "Quit, even from a dialog or an input"},
+		}},
+		{"Lists and text", []Binding{
+			{Up, "up k", "up", "Up"},
+			{Down, "down j", "down", "Down"},
+			{PageUp, "pgup", "page up", "A page up"},
+			{PageDown, "pgdown", "page down", "A page down"},
+			{Top, "home g", "top", "To the top"},
+			{Bottom, "end G", "bottom", "To the bottom"},
+			{Left, "left h", "left", "Previous pane or choice"},
+			{Right, "right l", "right", "Next pane or choice"},
+			{DetailUp, "K shift+up", "scroll up", "Scroll the detail up"},
+			{DetailDown, "J shift+down", "scroll", "Scroll the detail down"},
+			{Search, "/", "search", "Search; on the Overview, find a tool on any server"},
+			{NextMatch, "n", "next match", "Next match in a text"},
+			{PreviousMatch, "N", "previous match", "Previous match in a text"},
+			{Toggle, "space", "toggle", "Tick or untick"},
+			{Enter, "enter", "choose", "Choose, or send"},
+			{Back, "esc", "back", "Back out"},
+		}},
+		{"A server, on its row or in its tab", []Binding{
+			{Open, "enter", "open", "Review it if it is untrusted, else log in if it uses OAuth, else open its tab"},
+			{Reconnect, "r", "reconnect", "Reconnect, or restart"},
+			{Review, "v", "review", "Review the project's entry of this name"},
+		}},
+		{"A server's tab", []Binding{
+			{Pane1, "1", "tools", "Tools"},
+			{Pane2, "2", "resources", "Resources"},
+			{Pane3, "3", "prompts", "Prompts"},
+			{Pane4, "4", "logs", "Logs"},
+			{Pane5, "5", "traffic", "Traffic"},
+			{Pane6, "6", "config", "Config"},
+			{AcceptTool, "c", "accept change", "Accept the change to this tool"},
+			{AcceptTools, "C", "accept all", "Accept the changes to all its tools"},
+			{Pause, "p space", "pause", "Pause or follow the log or the traffic"},
+		}},
+		{"Trust", []Binding{
+			{AllowOnce, "o", "once", "Allow once"},
+			{AllowProject, "p", "project", "Allow for this project, until changed"},
+			{Deny, "d", "deny", "Deny forever: by name, in every project"},
+			{NotNow, "n esc", "not now", "Not now"},
+			{Revoke, "x delete", "revoke", "Revoke an approval or a denial"},
+		}},
+	}
+}

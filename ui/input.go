@@ -1,0 +1,151 @@
+package ui
+
+import (
+	"strings"
+
+	"charm.land/bubbles/v2/textarea"
+	"charm.land/bubbles/v2/textinput"
+	tea "charm.land/bubbletea/v2"
+
+	"patchbay/themes"
+)
+
+// Input is one line of typed text. Bubbles edits it, and it is drawn like all other text.
+type Input struct {
+	Placeholder string
+	Secret      bool
+	model       textinput.Model
+}
+
+// NewInput returns an input that holds value.
+func NewInput(value, placeholder string) *Input {
+	in := &Input{Placeholder: placeholder, model: textinput.New()}
+	in.model.KeyMap.Paste.SetEnabled(false) // it would run a clipboard program; the terminal pastes
+	in.model.SetVirtualCursor(false)
+	in.model.Focus()
+	in.Set(value)
+	return in
+}
+
+// Value is the text.
+func (in *Input) Value() string { return in.model.Value() }
+
+// Set replaces the text, and puts the cursor at its end.
+func (in *Input) Set(value string) {
+	in.model.SetValue(value)
+	in.model.CursorEnd()
+}
+
+// Update takes a key or a paste, and reports whether the text changed.
+func (in *Input) Update(msg tea.Msg) bool {
+	before := in.Value()
+	in.model, _ = in.model.Update(msg)
+	return in.Value() != before
+}
+
+// View keeps the cursor in view.
+func (in *Input) View(width int, focused bool) Line {
+	runes, at := []rune(in.Value()), in.model.Position()
+	if in.Secret {
+		runes = []rune(strings.Repeat("•", len(runes)))
+	}
+	switch {
+	case len(runes) == 0 && focused:
+		return Line{S(themes.Cursor, " "), Faint(in.Placeholder)}.Truncate(width)
+	case len(runes) == 0:
+		return Line{Faint(in.Placeholder)}.Truncate(width)
+	case !focused:
+		return Line{Text(Brief(string(runes)))}.Truncate(width)
+	}
+	start := max(at-width, 0)
+	for start < at && columns(string(runes[start:at])) > width-3 {
+		start++
+	}
+	return withCursor(runes[start:min(len(runes), at+width)], at-start).Truncate(width)
+}
+
+func withCursor(runes []rune, at int) Line {
+	if at >= len(runes) {
+		return Line{Text(string(runes)), S(themes.Cursor, " ")}
+	}
+	return Line{Text(string(runes[:at])), S(themes.Cursor, string(runes[at])), Text(string(runes[at+1:]))}
+}
+
+// tabMark stands for a tab while Bubbles holds the text, since it would turn one into spaces.
+const tabMark = "␉"
+
+// Editor is several lines of typed text.
+type Editor struct {
+	Placeholder string
+	model       textarea.Model
+}
+
+// NewEditor returns an editor that holds value.
+func NewEditor(value, placeholder string) *Editor {
+	e := &Editor{Placeholder: placeholder, model: textarea.New()}
+	e.model.KeyMap.Paste.SetEnabled(false)
+	e.model.MaxHeight, e.model.MaxWidth, e.model.CharLimit = 0, 0, 0
+	e.model.ShowLineNumbers = false
+	e.model.SetWidth(120)
+	e.model.SetVirtualCursor(false)
+	e.model.Focus()
+	e.Set(value)
+	return e
+}
+
+// Value is the text.
+func (e *Editor) Value() string { return strings.ReplaceAll(e.model.Value(), tabMark, "\t") }
+
+// Set replaces the text, and puts the cursor at its end.
+func (e *Editor) Set(value string) {
+	e.model.Reset()
+	e.Insert(value)
+}
+
+// Insert types text at the cursor.
+func (e *Editor) Insert(text string) {
+	e.model.InsertString(strings.NewReplacer("\t", tabMark, "\r\n", "\n").Replace(text))
+}
+
+// Update takes a key or a paste.
+func (e *Editor) Update(msg tea.Msg) {
+	if paste, ok := msg.(tea.PasteMsg); ok {
+		e.Insert(paste.Content)
+		return
+	}
+	e.model, _ = e.model.Update(msg)
+}
+
+// Edges reports whether the cursor is on the first line, and on the last.
+func (e *Editor) Edges() (first, last bool) {
+	return e.model.Line() == 0, e.model.Line() == e.model.LineCount()-1
+}
+
+// View is at most height rows around the cursor.
+func (e *Editor) View(width, height int) []Line {
+	text, row := e.model.Value(), e.model.Line()
+	if text == "" {
+		return []Line{{S(themes.Cursor, " "), Faint(e.Placeholder)}}
+	}
+	all := strings.Split(text, "\n")
+	var lines []Line
+	cursorRow := 0
+	for i := max(row-height, 0); i < min(len(all), row+height); i++ {
+		line := Line{Text(all[i])}
+		if i == row {
+			line = withCursor([]rune(all[i]), e.model.Column())
+		}
+		for line != nil {
+			var head Line
+			head, line = line.split(max(width, 2))
+			for _, span := range head {
+				if span.role == themes.Cursor && span.text != "" {
+					cursorRow = len(lines)
+				}
+			}
+			lines = append(lines, head)
+		}
+	}
+	top := max(cursorRow-height+1, 0)
+	return lines[top:min(len(lines), top+height)]
+}

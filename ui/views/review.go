@@ -1,0 +1,30 @@
+package views
+
+import (
+	"patchbay/internal/sanitize"
+	"patchbay/themes"
+	"patchbay/trust"
+	"patchbay/ui"
+)
+
+// Review adds all that a person needs in order to judge a project's server.
+func Review(page *ui.Page, review trust.Review, shorten func(path string) string) {
+	Definition(page, review.Entry.Spec)
+	Source(page, review.Entry, shorten)
+	if diff := review.Diff(); diff != "" {
+		page.Heading("Changed since you approved it")
+		page.Diff(diff)
+	}
+	page.Heading("If you allow it")
+	for _, consequence := range review.Consequences() {
+		if text := sanitize.Strict(consequence.Text); consequence.Risky {
+			Warning(page, text)
+		} else {
+			page.Hang(ui.Line{ui.Faint("· ")}, ui.Text(text))
+		}
+	}
+	if review.Obstacle != "" {
+		page.Gap()
+		page.Line(ui.S(themes.Error, "You cannot allow it: "+review.Obstacle+"."))
+	}
+}
