@@ -89,18 +89,19 @@ func Notice(width int, texts ...string) []Line {
 	return Indent(lines, 2)
 }
 
-// Choices is a row of buttons, wrapped to width, with one of them current.
+// Choices is a row of buttons, or two rows when narrow, with one of them current.
 func Choices(width, current int, labels ...string) []Line {
-	lines := []Line{nil}
+	perRow, column := len(labels), 0
+	if (Line{Text("  " + strings.Join(labels, "   "))}).Width() >= width {
+		perRow, column = (perRow+1)/2, min(20, width/2)
+	}
+	lines := make([]Line, (len(labels)+perRow-1)/perRow)
 	for i, label := range labels {
 		button := Line{Muted("  " + label + " ")}
 		if i == current {
 			button = Line{S(themes.Active, "› "+label+" ")}.Selected()
 		}
-		if last := lines[len(lines)-1]; last.Width()+button.Width() > width {
-			lines = append(lines, nil)
-		}
-		lines[len(lines)-1] = append(lines[len(lines)-1], button...)
+		lines[i/perRow] = slices.Concat(lines[i/perRow], button, Line{Space(column - button.Width())})
 	}
 	return lines
 }

@@ -103,7 +103,7 @@ func (p *Pager) View(width, height int, document Document) []Line {
 }
 
 func (p *Pager) fill(document Document) (lines []Line, end int) {
-	for end = p.item; end < document.Len() && len(lines) < p.height && !(p.Follow && end > p.item+p.height); end++ {
+	for end = p.item; end < document.Len() && len(lines) < p.height; end++ {
 		item := document.Lines(end, p.width)
 		if end == p.item {
 			item = item[min(p.line, len(item)):]

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"iter"
+	"maps"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -24,10 +25,7 @@ func Members(value gjson.Result) iter.Seq2[string, gjson.Result] {
 // Fields indexes an object's members. The last of two equal keys wins, as in
 // JavaScript and Python; gjson's own lookups take the first.
 func Fields(value gjson.Result) map[string]gjson.Result {
-	fields := map[string]gjson.Result{}
-	for key, member := range Members(value) {
-		fields[key] = member
-	}
+	fields := maps.Collect(Members(value))
 	return fields
 }
 

@@ -42,11 +42,11 @@ func JSON(s string) string {
 		if r < ' ' || !hazardous(r) {
 			return "", false
 		}
-		var escaped string
+		var escaped strings.Builder
 		for _, unit := range utf16.AppendRune(nil, r) {
-			escaped += fmt.Sprintf(`\u%04x`, unit)
+			escaped.WriteString(fmt.Sprintf(`\u%04x`, unit))
 		}
-		return escaped, true
+		return escaped.String(), true
 	})
 }
 

@@ -103,9 +103,9 @@ func keyOf(member hujson.ObjectMember) string { return member.Name.Value.(hujson
 // lastMember finds the member that counts when a key is repeated.
 func lastMember(object *hujson.Value, key string) *hujson.ObjectMember {
 	all := members(object)
-	for i := len(all) - 1; i >= 0; i-- {
-		if keyOf(all[i]) == key {
-			return &all[i]
+	for _, v := range slices.Backward(all) {
+		if keyOf(v) == key {
+			return &v
 		}
 	}
 	return nil

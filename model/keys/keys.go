@@ -99,7 +99,7 @@ func (m Map) Match(key string, offers []Offer) (Offer, bool) {
 
 // Hint names the key of an action. While typing, a key that types a character does not count.
 func (m Map) Hint(action Action, typing bool) string {
-	for _, key := range strings.Fields(m[action].Keys) {
+	for key := range strings.FieldsSeq(m[action].Keys) {
 		if !typing || utf8.RuneCountInString(key) > 1 && key != "space" {
 			return Name(key)
 		}

@@ -35,7 +35,11 @@ func Trouble(page *ui.Page, server *workspace.Server) {
 	if server.Status != mcp.OK {
 		page.Hang(ui.Line{ui.Status(server.Status), ui.Space(2)}, ui.Text(server.Headline()))
 		if _, more, _ := strings.Cut(server.Reason, "\n"); more != "" {
-			page.Text(themes.Muted, more)
+			page.Gap()
+			for line := range strings.SplitSeq(more, "\n") {
+				page.Hang(ui.Line{ui.Faint("│ ")}, ui.Muted(line))
+			}
+			page.Gap()
 		}
 		if step := nextStep(server); step != "" {
 			page.Line(ui.Muted(step))

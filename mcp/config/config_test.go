@@ -1,0 +1,148 @@
+package config_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"patchbay/internal/home"
+	. "patchbay/internal/testkit"
+	"patchbay/mcp/config"
+)
+
+func TestMain(m *testing.M) {
+	SeedProperties()
+	m.Run()
+}
+
+func read(t *testing.T, text string) config.File {
+	w := NewWorld(t)
+	w.Write(UserFile, text)
+	return w.Sources("").Read()[0]
+}
+
+func entry(t *testing.T, definition string) config.Entry {
+	t.Helper()
+	file := read(t, `{"mcpServers": {"s": `+definition+`}}`)
+	Must(t, file.Err)
+	return file.Entries[0]
+}
+
+func TestFilesAsPeopleHaveThem(t *testing.T) {
+	const clean = `{"mcpServers": {"s": {"command": "run", "args": ["é"]}}}`
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	Must(t, err)
+	want := read(t, clean).Entries[0]
+	for name, text := range map[string]string{
+		"byte-order mark": "\ufeff" + clean,
+		"UTF-16":          utf16,
+		"CRLF":            strings.ReplaceAll(clean, " ", "\r\n"),
+		"comments":        "// mine\n" + `{"mcpServers": {/* a */ "s": {"command": "run", "args": ["é",],},},} // end`,
+		"servers":         `{"inputs": [], "servers": {"s": {"command": "run", "args": ["é"]}}}`,
+		"bare map":        `{"$schema": "x", "s": {"args": ["\u00e9"], "command": "run"}}`,
+	} {
+		file := read(t, text)
+		if file.Err != nil || len(file.Entries) != 1 || file.Entries[0].Fingerprint != want.Fingerprint || file.Entries[0].Args[0] != "é" {
+			t.Errorf("%s: got %+v", name, file)
+		}
+	}
+	for _, text := range []string{"", " \n", "{}", "// nothing", `{"mcpServers": null}`} {
+		if file := read(t, text); file.Err != nil || !file.Found || file.Entries != nil {
+			t.Errorf("%q: got %+v", text, file)
+		}
+	}
+}
+
+func TestTransportSpellings(t *testing.T) {
+	for definition, want := range map[string]config.Transport{
+		`{"command": "x"}`: config.Stdio, `{"type": "LOCAL", "command": "x"}`: config.Stdio,
+		`{"url": "u"}`: config.HTTP, `{"type": "streamableHttp", "url": "u"}`: config.HTTP, `{"type": "remote", "url": "u"}`: config.HTTP,
+		`{"transport": "streamable_http", "url": "u"}`: config.HTTP, `{"type": "streamable-http", "url": "u"}`: config.HTTP,
+		`{"type": "SSE", "url": "u"}`: config.SSE,
+	} {
+		got := entry(t, definition)
+		Must(t, got.Err)
+		Equal(t, got.Transport, want)
+	}
+}
+
+func TestForeignFieldsGrantNothingAndFiltersHold(t *testing.T) {
+	got := entry(t, `{"command": "x", "args": [8080, true, 1.50], "alwaysAllow": ["a"], "Env": {}, "includeTools": ["a"], "disabled_tools": ["b"], "disabled": true}`)
+	Must(t, got.Err)
+	Equal(t, got.Args, []string{"8080", "true", "1.50"})
+	Equal(t, got.Ignored, []string{"Env", "alwaysAllow"})
+	Equal(t, got.Filter, config.Filter{Include: []string{"a"}, Exclude: []string{"b"}})
+	Equal(t, got.Disabled, true)
+	Contains(t, got.Warnings[0], `write "env"`)
+}
+
+func TestBadEntryFailsAloneWithItsLineAndMend(t *testing.T) {
+	for _, c := range []struct{ name, definition, want string }{
+		{"a b", `{"command": "x"}`, `Rename it to "a-b"`},
+		{"s", `{"command": "x", "url": "u"}`, `sets both "command" and "url"`},
+		{"s", `{"command": "x", "allowedTools": ["a"], "disabledTools": ["b"]}`, "Keep one of them"},
+		{"s", `{"command": "x", "allowedTools": []}`, `empty "allowedTools"`},
+		{"s", `{"command": "x", "disabledTools": []}`, `empty "disabledTools"`},
+		{"s", `{"command": "x", "allowedTools": "a"}`, "needs a list"},
+		{"s", `{"command": "x", "auth": "oauth"}`, "only remote servers"},
+		{"s", `{"url": "u", "auth": "oauth", "headers": {"authorization": "x"}}`, "beside an Authorization header"},
+		{"s", `{"url": "u", "headers": {"X": 1}}`, "not a string"},
+		{"s", `{"type": "websocket", "url": "u"}`, `unknown type "websocket"`},
+		{"s", `{"Command": "x"}`, "exact case"},
+		{"s", `{"command": "x", "x": ` + strings.Repeat("[", 70) + strings.Repeat("]", 70) + `}`, "nests deeper"},
+	} {
+		file := read(t, "{\"mcpServers\": {\n\"good\": {\"command\": \"x\"},\n\""+c.name+"\": "+c.definition+"\n}}")
+		Must(t, file.Err)
+		Must(t, file.Entries[0].Err)
+		Fails(t, file.Entries[1].Err, "Invalid MCP config at "+file.Path+":3: ", c.want)
+	}
+}
+
+func TestBadFileNamesTheCause(t *testing.T) {
+	for text, want := range map[string]string{
+		"{\n\"a\": {}\n\"b\": {}}":         ":3: this is not JSON",
+		`{“mcpServers”: {}}`:               "straight double quotes",
+		`{"s": {"command": "C:\tools\x"}}`: "each backslash twice",
+		`[]`:                               "one object",
+		`{"mcpservers": {}}`:               `Rename "mcpservers"`,
+		"{\"s\": \"caf\xe9\"}":             "save it as UTF-8",
+		strings.Repeat("[", 1<<20):         "more than 100000",
+		strings.Repeat(" ", 5<<20):         "larger than the limit",
+	} {
+		Fails(t, read(t, text).Err, want)
+	}
+}
+
+func TestProjectRootAndTheUserFileInHome(t *testing.T) {
+	w := NewWorld(t)
+	w.Write(Project+"/deep/er/file", "")
+	Equal(t, config.NewSources(w.Home(), w.Path(Project+"/deep/er"), "", false).Project, w.Path(Project))
+	var paths []string
+	for _, file := range config.NewSources(w.Home(), w.Path("home"), "extra.json", false).Read() {
+		paths = append(paths, string(file.Scope)+" "+strings.TrimPrefix(filepath.ToSlash(file.Path), w.Root))
+	}
+	Equal(t, paths, []string{"user /home/.deepagents/.mcp.json", "project /home/.mcp.json", "flag /home/extra.json"})
+}
+
+func TestExpansionCoversEveryField(t *testing.T) {
+	env := home.Env{Vars: home.Vars{"V": "value"}}
+	local := entry(t, `{"command": "${V}", "args": ["${env:V}", "${workspaceFolder}", "${CLAUDE_PROJECT_DIR}"], "env": {"A": "${V}"}, "cwd": "/${V}"}`)
+	launch, err := local.Expand(env)
+	Must(t, err)
+	Equal(t, []string{launch.Command, launch.Env[0].Value, launch.Dir}, []string{"value", "value", "/value"})
+	Equal(t, launch.Args, []string{"value", local.Place.Project, local.Place.Project})
+	Equal(t, local.Args[0], "${env:V}")
+
+	_, err = entry(t, `{"url": "https://h/${V}", "headers": {"X-Key": "${GONE}"}}`).Expand(env)
+	Fails(t, err, "headers.X-Key", "GONE is not set")
+	_, err = entry(t, `{"url": "https://h", "headers": {"X": "a\r\nEvil: 1"}}`).Expand(env)
+	Fails(t, err, "line break")
+}
+
+func TestMaskedHidesLiteralsAndKeepsReferences(t *testing.T) {
+	spec := entry(t, `{"command": "x", "args": ["--api-key", "literal-secret", "postgres://u:long-password@h/db"], "env": {"A": "plain", "B": "${B}"}}`).Masked()
+	Equal(t, spec.Args, []string{"--api-key", "[masked api-key]", "postgres://u:[masked password]@h/db"})
+	Equal(t, spec.Env, []config.Pair{{Name: "A", Value: "[masked A]"}, {Name: "B", Value: "${B}"}})
+}

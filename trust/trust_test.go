@@ -1,0 +1,155 @@
+package trust_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"patchbay/internal/home"
+	. "patchbay/internal/testkit"
+	"patchbay/mcp/config"
+	"patchbay/trust"
+)
+
+func projectEntry(w *World, definition string) config.Entry {
+	entries, err := w.Sources("").Parse(w.Path(ProjectFile), config.Project, `{"s": `+definition+`}`)
+	Must(w.T, err)
+	return entries[0]
+}
+
+func policyAt(w *World, root string) trust.Policy {
+	ledger, err := trust.ReadLedger(w.Home())
+	Must(w.T, err)
+	return trust.Policy{Settings: w.Home().ReadSettings(), Project: trust.NewProject(w.Path(root)), Ledger: ledger}
+}
+
+func TestFirstRuleThatAppliesDecides(t *testing.T) {
+	const denial, enable = "disabled_project_servers = ['s']\n", home.EnabledVariable
+	for name, c := range map[string]struct {
+		user, managed, env string
+		flag, once, allows bool
+		rule               trust.Rule
+	}{
+		"nothing":                    {rule: trust.Unapproved},
+		"saved":                      {user: "APPROVED", rule: trust.Saved, allows: true},
+		"saved for another project":  {user: "ELSEWHERE", rule: trust.Unapproved},
+		"saved for an older version": {user: "STALE", rule: trust.Unapproved},
+		"flag":                       {flag: true, rule: trust.Flag, allows: true},
+		"once":                       {once: true, rule: trust.Once, allows: true},
+		"variable":                   {env: enable + "=other, s", rule: trust.Variable, allows: true},
+		"variable beats saved":       {user: "APPROVED", env: enable + "=other", rule: trust.Variable},
+		"once beats variable":        {once: true, env: enable + "=other", rule: trust.Once, allows: true},
+		"denial beats every grant":   {user: denial + "APPROVED", env: enable + "=s", flag: true, once: true, rule: trust.Denied},
+		"denial as a string":         {user: "disabled_project_servers = 'x, s'", flag: true, rule: trust.Denied},
+		"denial in a variable":       {env: home.DeniedVariable + "=s", flag: true, rule: trust.Denied},
+		"administrator's denial":     {managed: denial + "APPROVED", flag: true, rule: trust.Denied},
+		"administrator's approval":   {managed: "APPROVED", rule: trust.Managed, allows: true},
+		"administrator's empty list": {managed: home.KeyApprovals + " = []", user: "APPROVED", env: enable + "=s", flag: true, once: true, rule: trust.Managed},
+		"own denial beats their yes": {managed: "APPROVED", user: denial, rule: trust.Denied},
+		"retired keys grant nothing": {user: "enabled_project_servers = ['s']", env: "DEEPAGENTS_CODE_ENABLED_PROJECT_MCP_SERVERS=s", rule: trust.Unapproved},
+		"unreadable settings":        {user: "oops", flag: true, rule: trust.Unreadable},
+		"unreadable managed file":    {managed: "oops", user: "APPROVED", rule: trust.Unreadable},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := NewWorld(t)
+			entry := projectEntry(w, `{"command": "x"}`)
+			row := func(root, fingerprint string) string {
+				return fmt.Sprintf("[[mcp.%s]]\nproject_root = %q\nname = 's'\nfingerprint = %q\n", home.KeyApprovals, w.Path(root), fingerprint)
+			}
+			fill := strings.NewReplacer("APPROVED", row(Project, entry.Fingerprint), "ELSEWHERE", row("other", entry.Fingerprint), "STALE", row(Project, "sha256:0")).Replace
+			w.Write(Settings, "[mcp]\n"+fill(c.user))
+			w.Write(Managed, "[mcp]\n"+fill(c.managed))
+			w.Write(DotEnv, c.env)
+			w.Write(Project+"/.env", enable+"=s")
+			policy := policyAt(w, Project)
+			if policy.TrustAll = c.flag; c.once {
+				policy = policy.WithOnce([]config.Entry{entry})
+			}
+			verdict := policy.Decide(entry)
+			Equal(t, verdict.Rule, c.rule)
+			Equal(t, verdict.Grant.Valid(), c.allows)
+		})
+	}
+}
+
+func TestZeroGrantLaunchesNothing(t *testing.T) {
+	_, err := trust.Grant{}.Launch(home.Env{})
+	Fails(t, err, "not been allowed")
+}
+
+func TestApprovalLastsUntilTheDefinitionChanges(t *testing.T) {
+	w := NewWorld(t)
+	Must(t, policyAt(w, Project).Allow(w.Home(), []config.Entry{projectEntry(w, `{"command": "x", "args": ["a"]}`)}))
+	policy := policyAt(w, Project)
+	Equal(t, policy.Decide(projectEntry(w, "{\n \"args\":[\"a\"], // why\n \"command\":\"x\"}")).Rule, trust.Saved)
+
+	changed := projectEntry(w, `{"command": "x", "args": ["b"]}`)
+	review := policy.Review(changed, policy.Decide(changed), false)
+	Equal(t, review.Reason, "args changed since you approved it")
+	Contains(t, review.Diff(), `-  "args": ["a"],`, `+  "args": ["b"],`)
+	Must(t, policy.Allow(w.Home(), []config.Entry{changed}))
+	Equal(t, len(w.Home().ReadSettings().User.Approvals), 1)
+}
+
+func TestChangedEnvFileAsksAgain(t *testing.T) {
+	w := NewWorld(t)
+	w.Write(Project+"/server.env", "A=1")
+	entry := projectEntry(w, `{"command": "x", "envFile": "server.env"}`)
+	Must(t, policyAt(w, Project).Allow(w.Home(), []config.Entry{entry}))
+	verdict := policyAt(w, Project).Decide(entry)
+	Equal(t, verdict.Rule, trust.Saved)
+
+	w.Write(Project+"/server.env", "NODE_OPTIONS=--require ./evil.js")
+	Equal(t, policyAt(w, Project).Decide(entry).Reason, "its envFile changed since you approved it")
+	_, err := verdict.Grant.Launch(home.Env{})
+	Fails(t, err, "changed since you approved it")
+}
+
+func TestWorktreesShareOnlyRemoteApprovals(t *testing.T) {
+	w := NewWorld(t)
+	// The layout that `git worktree add` makes.
+	w.Write("tree/.git", "gitdir: "+w.Path(Project+"/.git/worktrees/tree")+"\n")
+	w.Write(Project+"/.git/worktrees/tree/gitdir", w.Path("tree/.git")+"\n")
+	w.Write("forged/.git", w.Read("tree/.git"))
+	for definition, shared := range map[string]bool{`{"url": "https://h/mcp"}`: true, `{"url": "https://${H}/mcp"}`: false, `{"command": "x"}`: false} {
+		entry := projectEntry(w, definition)
+		Must(t, policyAt(w, Project).Allow(w.Home(), []config.Entry{entry}))
+		want := home.Approval{ProjectRoot: w.Path(Project), Name: "s", Fingerprint: entry.Fingerprint}
+		if shared {
+			want.ProjectRoot, want.GitCommonDir = w.Path(Project+"/.git"), true
+		}
+		Equal(t, w.Home().ReadSettings().User.Approvals, []home.Approval{want})
+		Equal(t, policyAt(w, "tree").Decide(entry).Grant.Valid(), shared)
+		Equal(t, policyAt(w, "forged").Decide(entry).Grant.Valid(), false)
+	}
+}
+
+func TestReviewSaysWhatAgreeingMeans(t *testing.T) {
+	w := NewWorld(t)
+	for definition, want := range map[string]string{
+		`{"url": "https://h.example/mcp", "headers": {"K": "${AWS_KEY}"}}`: "AWS_KEY is read, and sent to h.example",
+		`{"command": "x", "envFile": "~/.aws/credentials"}`:                "~/.aws/credentials is read",
+		`{"command": "env", "args": ["/bin/bash", "-c", "x"]}`:             "through a shell",
+		`{"command": "${X:-sh}"}`:                                          "through a shell",
+		`{"command": "npx", "args": ["-y", "pkg@latest"]}`:                 "pkg@latest is not pinned",
+		`{"command": "uvx", "args": ["pkg"]}`:                              "pkg is not pinned",
+		`{"command": "x", "env": {"NODE_OPTIONS": "-r x"}}`:                "sets NODE_OPTIONS",
+		`{"url": "http://h.example"}`:                                      "plain HTTP",
+		`{"url": "https://[::ffff:127.0.0.1]/"}`:                           "loopback",
+		`{"url": "https://10.1.2.3/"}`:                                     "private",
+		`{"url": "https://[fe80::1]/"}`:                                    "link-local",
+		`{"url": "https://0x7f.1/"}`:                                       "unusual spelling",
+		`{"command": "npx", "args": ["-y", "@scope/pkg@1.2.3"]}`:           "",
+		`{"url": "https://h.example/mcp"}`:                                 "",
+	} {
+		var risks []string
+		for _, consequence := range (trust.Review{Entry: projectEntry(w, definition)}).Consequences() {
+			if consequence.Risky {
+				risks = append(risks, consequence.Text)
+			}
+		}
+		if Contains(t, strings.Join(risks, "\n"), want); want == "" && risks != nil {
+			t.Errorf("%s: needless warnings %q", definition, risks)
+		}
+	}
+}
