@@ -1,21 +1,9 @@
-// Package auth logs in to remote MCP servers with OAuth, and keeps them logged in.
 package auth
 
 import (
-	"cmp"
 	"net/http"
-	"net/url"
 	"strings"
 )
-
-// RequiredError means that a person must log in before the request can succeed.
-type RequiredError struct {
-	Reason string
-	// MoreScope means that the login works, and lacks a scope for this request alone.
-	MoreScope bool
-}
-
-func (e *RequiredError) Error() string { return e.Reason }
 
 // challenge is the Bearer part of a WWW-Authenticate header.
 type challenge struct {
@@ -72,12 +60,4 @@ func splitOutsideQuotes(list string) []string {
 		}
 	}
 	return append(items, string(item))
-}
-
-// SameOrigin reports whether two URLs have one scheme, host and port.
-func SameOrigin(a, b *url.URL) bool {
-	port := func(u *url.URL) string {
-		return cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
-	}
-	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && port(a) == port(b)
 }

@@ -10,6 +10,7 @@ import (
 	"patchbay/mcp"
 	"patchbay/model/decisions"
 	"patchbay/model/keys"
+	"patchbay/model/login"
 	"patchbay/model/review"
 	"patchbay/model/screen"
 	"patchbay/themes"
@@ -40,8 +41,8 @@ func (m *Model) serverKeys() []keys.Offer {
 	}
 	return append(offers,
 		keys.If(server.Journal != nil, keys.Reconnect, server.Name+" cannot start: "+server.Headline()),
-		keys.Offer{Action: keys.Review, Quiet: server.Status == mcp.Untrusted || server.Status == mcp.Denied,
-			Why: keys.If(server.Review != nil, keys.Review, "Nothing of this name waits for your review.").Why})
+		keys.If(server.Entry.Remote() && server.Journal != nil, keys.Login, "Only a remote server that is allowed to start can log in.").Unless(true),
+		keys.If(server.Review != nil, keys.Review, "Nothing of this name waits for your review.").Unless(server.Journal == nil))
 }
 
 // opening is what enter does with a server.
@@ -49,6 +50,8 @@ func (m *Model) opening(server *workspace.Server) (label string, open func() tea
 	switch {
 	case server.Review != nil && (server.Status == mcp.Untrusted || server.Status == mcp.Denied):
 		return "review", func() tea.Cmd { return m.act(keys.Review) }
+	case server.UsesOAuth() && (m.tab == overviewTab || server.Status == mcp.Unauthenticated):
+		return "log in", func() tea.Cmd { return m.act(keys.Login) }
 	case m.tab == overviewTab:
 		return "open", func() tea.Cmd {
 			m.tab = server.Name
@@ -87,6 +90,11 @@ func (m *Model) actOn(server *workspace.Server, action keys.Action) tea.Cmd {
 	case keys.Open:
 		_, open := m.opening(server)
 		return open()
+	case keys.Login:
+		if server.Status != mcp.OK {
+			return login.Open(m, m.work, server.Name, "")
+		}
+		return login.Open(m, m.work, server.Name, server.Login)
 	case keys.Review:
 		m.prompts.review = review.New(m, m.work, m.shorten, []trust.Review{*server.Review})
 		return m.Open(m.prompts.review)

@@ -8,6 +8,8 @@ import (
 // The linker sets these with -X. Nothing changes them at run time.
 var (
 	releaseVersion string
+	slackClientID  string
+	gitHubClientID string
 )
 
 func version() string {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"patchbay/auth"
 	"patchbay/internal/home"
 	"patchbay/internal/redact"
 	"patchbay/internal/workspace"
@@ -119,7 +120,8 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.BoolVar(&a.noMCP, "no-mcp", false, "load no servers")
 	flags.BoolVar(&a.trustProject, "trust-project-mcp", false, "start this project's servers without asking, for this run")
 	root.AddCommand(
-		group("mcp", "List, call and manage MCP servers", a.listCommand(), a.configCommand(), a.toolsCommand(), a.callCommand()),
+		group("mcp", "List, call and manage MCP servers", a.listCommand(), a.configCommand(), a.toolsCommand(), a.callCommand(),
+			a.loginCommand(), a.logoutCommand()),
 		a.trustCommand(),
 	)
 	return root
@@ -168,6 +170,7 @@ func (a *app) open(opts workspace.Options) (_ *workspace.Workspace, err error) {
 		return nil, err
 	}
 	opts.Secrets, opts.Version, opts.TrustProject = &a.secrets, version(), a.trustProject
+	opts.Logins = auth.Options{Keyring: auth.SystemKeyring(opts.Sources.Home.Shell), SlackClientID: slackClientID, GitHubClientID: gitHubClientID}
 	return workspace.Open(opts)
 }
 

@@ -102,7 +102,9 @@ func (a *app) listJSON(snapshot *workspace.Snapshot) error {
 
 func (a *app) listText(snapshot *workspace.Snapshot) error {
 	if len(snapshot.Servers) == 0 {
-		a.warn("No servers. Add one with `patchbay mcp add`, or see where patchbay looks with `patchbay mcp config`.")
+		if snapshot.Problems == nil {
+			a.warn("No servers. Add one with `patchbay mcp add`, or see where patchbay looks with `patchbay mcp config`.")
+		}
 		return nil
 	}
 	rows := [][]string{{"SERVER", "STATUS", "VIA", "FROM", "DETAIL"}}

@@ -30,10 +30,10 @@ func (m machine) bait() (untouched func()) {
 func TestNoEntryPointTouchesAnUntrustedServer(t *testing.T) {
 	m := newMachine(t)
 	untouched := m.bait()
-	for _, line := range []string{"mcp list", "mcp config", "mcp tools", "trust list"} {
+	for _, line := range []string{"mcp list", "mcp config", "mcp tools", "mcp login", "trust list"} {
 		m.ok(strings.Fields(line)...)
 	}
-	for _, line := range []string{"mcp call local echo", "mcp call remote echo", "mcp tools local"} {
+	for _, line := range []string{"mcp call local echo", "mcp call remote echo", "mcp tools local", "mcp login remote", "mcp logout remote"} {
 		Contains(t, m.exits(1, strings.Fields(line)...).err, "untrusted", "patchbay trust allow")
 	}
 	term := m.open().sees(promptReady).press(enter).sees("STATUS", "2 untrusted")

@@ -3,6 +3,7 @@ package shellwords
 
 import (
 	"errors"
+	"os/exec"
 	"strings"
 	"unicode"
 )
@@ -20,6 +21,15 @@ func Join(words []string) string {
 
 func needsQuotes(r rune) bool {
 	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("@%+=:,./_-", r)
+}
+
+// Command reads a variable such as $EDITOR, which holds a program's path or a command line. It has at least one word.
+func Command(setting string) []string {
+	words, err := Split(setting)
+	if _, notWhole := exec.LookPath(setting); notWhole == nil || err != nil || len(words) == 0 {
+		return []string{setting}
+	}
+	return words
 }
 
 // Split reads words with quotes. A backslash escapes only a quote, a space or a

@@ -19,6 +19,9 @@ func (w *Workspace) Reload() {
 	before := w.policy.Settings.Env
 	w.read()
 	w.replan()
+	for _, name := range w.logins.Outdated() {
+		w.Reconnect(name)
+	}
 	for _, state := range w.States() {
 		if s, _ := w.slot(state.Name); state.Status == mcp.Failed && slices.ContainsFunc(s.entry.References(), func(r config.Reference) bool {
 			return before.Get(r.Variable) != w.policy.Settings.Env.Get(r.Variable)
@@ -103,7 +106,7 @@ func (w *Workspace) watch(ctx context.Context) {
 func (w *Workspace) watchedPaths() []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	paths := []string{w.Home.SettingsFile(), w.Home.EnvFile(), w.Home.Managed}
+	paths := append(w.logins.Dirs(), w.Home.SettingsFile(), w.Home.EnvFile(), w.Home.Managed)
 	for _, file := range w.files {
 		paths = append(paths, file.Path)
 	}

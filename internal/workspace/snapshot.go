@@ -32,6 +32,8 @@ type Server struct {
 	Drifts map[string]trust.Drift
 	// FilterForRun means that the filter in use is not the file's.
 	FilterForRun bool
+	// Login says how the login in use is stored, and is "" if there is none.
+	Login string
 }
 
 // Snapshot takes one.
@@ -54,6 +56,9 @@ func (w *Workspace) Snapshot() *Snapshot {
 			server.State = &mcp.State{Name: s.entry.Name, Status: mcp.Connecting, Catalog: &mcp.Catalog{Filter: s.entry.Filter}}
 		}
 		_, server.FilterForRun = w.filters[s.entry.Name]
+		if s.idle == nil && s.entry.Remote() {
+			server.Login = w.logins.Where(s.entry.Name)
+		}
 		server.Warnings = slices.Concat(s.warnings, server.Catalog.Warnings)
 		snapshot.Servers = append(snapshot.Servers, server)
 	}

@@ -29,6 +29,8 @@ type Options struct {
 	Live bool
 	// Attended means that a person reads the Inbox.
 	Attended bool
+	// Logins needs only what differs from the defaults; its home and secrets are the run's.
+	Logins auth.Options
 }
 
 // Workspace is safe for concurrent use. Its methods may touch the disk.
@@ -40,6 +42,7 @@ type Workspace struct {
 	Watchdog *proc.Watchdog
 
 	live     bool
+	logins   *auth.Store
 	inbox    *mcp.Inbox
 	drifts   driftCache
 	stop     context.CancelFunc
@@ -62,7 +65,9 @@ func Open(opts Options) (*Workspace, error) {
 		live: opts.Live, stop: func() {}, filters: map[string]config.Filter{},
 		policy: trust.Policy{Project: trust.NewProject(opts.Sources.Project), TrustAll: opts.TrustProject, Named: map[string]string{}},
 	}
-	hubOptions := mcp.Options{Home: w.Home, Secrets: w.Secrets, Watchdog: w.Watchdog, Version: opts.Version, Live: opts.Live, Authorize: auth.Transport}
+	opts.Logins.Home, opts.Logins.Secrets = w.Home, w.Secrets
+	w.logins = auth.NewStore(opts.Logins)
+	hubOptions := mcp.Options{Home: w.Home, Secrets: w.Secrets, Watchdog: w.Watchdog, Version: opts.Version, Live: opts.Live, Authorize: w.logins.Transport}
 	w.inbox = mcp.NewInbox(func() { w.Changed.Fire() })
 	if opts.Attended {
 		hubOptions.Ask = w.inbox.Ask
@@ -118,6 +123,7 @@ func (w *Workspace) Close() {
 	w.stop()
 	w.Hub.Close()
 	w.watching.Wait()
+	w.logins.Close()
 	w.Watchdog.Close()
 }
 

@@ -72,6 +72,8 @@ func (d *document) syntaxError(err error) error {
 	switch rest := lines[line-1][min(column-1, len(lines[line-1])):]; {
 	case strings.HasPrefix(rest, "“"), strings.HasPrefix(rest, "'"), strings.HasPrefix(rest, "‘"):
 		mend = `Put text in straight double quotes (").`
+	case strings.HasPrefix(rest, "```"):
+		mend = "Remove the ``` lines around it."
 	case strings.HasPrefix(rest, `"`) && strings.Contains(rest, `\`):
 		mend = `Write each backslash twice, as in "C:\\tools".`
 	}

@@ -53,7 +53,7 @@ func Dial(ctx context.Context, opts Options, remembered Dialect) (*Link, Dialect
 			return l, l.dialect(next), nil
 		}
 		// When the fallback fails too, the first answer says more about what is wrong.
-		if !next.SSE || needsLogin(failure) {
+		if !next.SSE || fromAuth(failure) {
 			err = failure
 		}
 	}
@@ -80,7 +80,7 @@ func (l *Link) nextDialect(used Dialect, err error) Dialect {
 	_, hopeless := errors.AsType[*SetupError](err)
 	refusal, refused := errors.AsType[*HTTPError](err)
 	switch {
-	case hopeless || needsLogin(err):
+	case hopeless || fromAuth(err):
 		return used
 	case used != Dialect{}:
 		return Dialect{}

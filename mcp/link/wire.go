@@ -225,12 +225,12 @@ func (l *Link) explain(attempt *attempt, err error) error {
 	case outcome.sessionLost:
 		l.end(ErrSessionLost)
 		return &BrokenError{Cause: ErrSessionLost}
-	case needsLogin(err):
+	case fromAuth(err):
 		// Lacking a scope for one request leaves the others working.
-		if required, _ := errors.AsType[*auth.RequiredError](err); !required.MoreScope {
-			l.end(err)
+		if required, ok := errors.AsType[*auth.RequiredError](err); !ok || !required.MoreScope {
+			l.end(authCause(err))
 		}
-		return err
+		return authCause(err)
 	case outcome.status >= 400:
 		if err = (&HTTPError{outcome.status, outcome.body}); outcome.status < 500 {
 			return err
@@ -244,9 +244,21 @@ func (l *Link) explain(attempt *attempt, err error) error {
 	return &BrokenError{Sent: outcome.sent, Cause: err}
 }
 
-func needsLogin(err error) bool {
-	_, required := errors.AsType[*auth.RequiredError](err)
-	return required
+func fromAuth(err error) bool { return authCause(err) != nil }
+
+// authCause is the login's own error without the transport's words around it, or nil.
+func authCause(err error) error {
+	if required, ok := errors.AsType[*auth.RequiredError](err); ok {
+		return required
+	}
+	switch outage, ok := errors.AsType[*auth.OutageError](err); {
+	case !ok:
+		return nil
+	case outage.Lasting:
+		return &SetupError{outage}
+	default:
+		return outage
+	}
 }
 
 func idText(id mcpgo.RequestId) string {

@@ -60,6 +60,12 @@ func If(ok bool, action Action, why string) Offer {
 	return Offer{Action: action, Why: why}
 }
 
+// Unless leaves the offer out of the footer when quiet is true.
+func (o Offer) Unless(quiet bool) Offer {
+	o.Quiet = quiet
+	return o
+}
+
 // Moves offers the keys that move a cursor. While typing, Home and End belong to the input.
 func Moves(typing bool) []Offer {
 	if typing {

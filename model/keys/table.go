@@ -30,9 +30,20 @@ const (
 	Enter
 	Back
 	Toggle
+	Copy
+
+	NextField
+	PreviousField
+	Complete
+
+	OpenLink
+	OtherFlow
+	CopyCode
+	Logout
 
 	Open
 	Reconnect
+	Login
 	Review
 	Pane1
 	Pane2
@@ -80,11 +91,18 @@ func Table() []Group {
 			{PreviousMatch, "N", "previous match", "Previous match in a text"},
 			{Toggle, "space", "toggle", "Tick or untick"},
 			{Enter, "enter", "choose", "Choose, or send"},
+			{Copy, "y ctrl+y", "copy", "Copy what is shown"},
 			{Back, "esc", "back", "Back out"},
+		}},
+		{"Forms", []Binding{
+			{NextField, "tab", "next field", "Next field"},
+			{PreviousField, "shift+tab", "previous field", "Previous field"},
+			{Complete, "ctrl+n", "complete", "Take the next suggestion"},
 		}},
 		{"A server, on its row or in its tab", []Binding{
 			{Open, "enter", "open", "Review it if it is untrusted, else log in if it uses OAuth, else open its tab"},
 			{Reconnect, "r", "reconnect", "Reconnect, or restart"},
+			{Login, "L", "log in", "Log in, or out"},
 			{Review, "v", "review", "Review the project's entry of this name"},
 		}},
 		{"A server's tab", []Binding{
@@ -97,6 +115,12 @@ func Table() []Group {
 			{AcceptTool, "c", "accept change", "Accept the change to this tool"},
 			{AcceptTools, "C", "accept all", "Accept the changes to all its tools"},
 			{Pause, "p space", "pause", "Pause or follow the log or the traffic"},
+		}},
+		{"Login", []Binding{
+			{OpenLink, "o ctrl+o", "open link", "Open the link in the browser"},
+			{OtherFlow, "tab", "use a device code", "Switch between the link and a device code"},
+			{CopyCode, "c", "copy code", "Copy the device code"},
+			{Logout, "x", "log out", "Revoke and delete the login"},
 		}},
 		{"Trust", []Binding{
 			{AllowOnce, "o", "once", "Allow once"},

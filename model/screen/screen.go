@@ -76,7 +76,18 @@ func Async[T any](work func() (T, error), then func(T, error) tea.Cmd) tea.Cmd {
 
 // Attempt does slow work, and then says done or shows the error.
 func Attempt(host Host, done string, work func() error) tea.Cmd {
-	return Async(func() (string, error) { return done, work() }, func(done string, err error) tea.Cmd {
+	return Report(host, func() (string, error) { return done, work() })
+}
+
+// Copy puts text on the clipboard through the terminal, which works over SSH too.
+func Copy(host Host, what, text string) tea.Cmd {
+	host.Say("Copied " + what + ".")
+	return tea.SetClipboard(text)
+}
+
+// Report does slow work, and then shows its own words or its error.
+func Report(host Host, work func() (string, error)) tea.Cmd {
+	return Async(work, func(done string, err error) tea.Cmd {
 		if err != nil {
 			host.Fail(err)
 		} else {

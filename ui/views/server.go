@@ -119,6 +119,9 @@ func Connection(page *ui.Page, server *workspace.Server, shorten func(path strin
 	if info := server.Info; server.Status == mcp.OK {
 		page.Field("server", ui.Text(strings.TrimSpace(ui.Brief(info.Name)+" "+ui.Brief(info.Version))), ui.Muted("  MCP "+info.Protocol+" over "+string(info.Transport)))
 	}
+	if server.Login != "" {
+		page.Field("login", ui.Text(server.Login))
+	}
 	if server.Dir != "" {
 		page.Field("runs in", ui.Text(shorten(server.Dir)))
 	}
