@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"patchbay/internal/workspace"
+	"patchbay/model/call"
 	"patchbay/model/keys"
 	"patchbay/model/overview"
 	"patchbay/model/screen"
@@ -30,6 +31,9 @@ type Options struct {
 
 // Model implements tea.Model and screen.Host.
 type Model struct {
+	// WantsDemo means that the person quit in order to try the demo.
+	WantsDemo bool
+
 	ctx      context.Context
 	work     *workspace.Workspace
 	noColor  bool
@@ -50,13 +54,14 @@ type Model struct {
 	dialogs    []*layer
 	inView     screen.Screen
 	prompts    prompts
+	calls      call.History
 }
 
 // New returns the panel for a workspace. ctx ends when the panel quits.
 func New(ctx context.Context, opts Options) *Model {
 	m := &Model{
 		ctx: ctx, work: opts.Workspace, noColor: opts.NoColor, keys: keys.NewMap(), snapshot: opts.Workspace.Snapshot(),
-		tab: overviewTab, serverTabs: map[string]*server.Tab{},
+		tab: overviewTab, serverTabs: map[string]*server.Tab{}, calls: call.History{},
 	}
 	m.overview = overview.New(m, m.shorten)
 	m.chooseTheme()
@@ -101,7 +106,8 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.pruneTabs()
 		cmd = m.nextSnapshot(msg.stale)
 	case screen.Then:
-		cmd = msg()
+		// What arrived may have been the last thing that the screen waited for.
+		cmd, m.inView = msg(), nil
 	case tea.KeyPressMsg:
 		cmd = m.press(msg)
 	case tea.PasteMsg:
@@ -144,7 +150,11 @@ func (m *Model) Context() context.Context { return m.ctx }
 func (m *Model) Snapshot() *workspace.Snapshot { return m.snapshot }
 
 // Say implements screen.Host.
-func (m *Model) Say(text string) { m.message = ui.S(themes.Accent, text) }
+func (m *Model) Say(text string) {
+	if text != "" {
+		m.message = ui.S(themes.Accent, text)
+	}
+}
 
 // Fail implements screen.Host.
 func (m *Model) Fail(err error) { m.message = ui.S(themes.Error, m.work.Secrets.String(err.Error())) }

@@ -4,6 +4,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"patchbay/internal/workspace"
+	"patchbay/mcp"
+	"patchbay/model/question"
 	"patchbay/model/review"
 	"patchbay/model/screen"
 	"patchbay/trust"
@@ -14,6 +16,9 @@ type prompts struct {
 	review  screen.Dialog
 	checked *workspace.Snapshot
 	known   map[string]knownEntry
+
+	question screen.Dialog
+	asked    *mcp.Waiting
 }
 
 // knownEntry is a project's entry that the person has allowed, or has been asked about.
@@ -23,7 +28,19 @@ type knownEntry struct {
 }
 
 // prompt opens a dialog for whatever waits on the person.
-func (m *Model) prompt() tea.Cmd {
+func (m *Model) prompt() tea.Cmd { return tea.Batch(m.promptForTrust(), m.promptForAnswer()) }
+
+func (m *Model) promptForAnswer() tea.Cmd {
+	p := &m.prompts
+	if len(m.snapshot.Questions) == 0 || m.snapshot.Questions[0] == p.asked || m.isOpen(p.question) {
+		return nil
+	}
+	p.asked = m.snapshot.Questions[0]
+	p.question = question.New(m, m.work, p.asked)
+	return m.Interrupt(p.question)
+}
+
+func (m *Model) promptForTrust() tea.Cmd {
 	p := &m.prompts
 	if p.checked == m.snapshot || m.isOpen(p.review) {
 		return nil

@@ -55,6 +55,19 @@ func (m *Model) currentTab() tab {
 	return m.serverTabs[m.tab]
 }
 
+// showServer is nil if the server has gone.
+func (m *Model) showServer(name string) *server.Tab {
+	m.tab = name
+	m.pruneTabs()
+	tab, _ := m.currentTab().(*server.Tab)
+	return tab
+}
+
+func (m *Model) inToolsPane() bool {
+	tab, ok := m.currentTab().(*server.Tab)
+	return ok && tab.ShowsTools()
+}
+
 func (m *Model) pruneTabs() {
 	m.tab = m.tabName(m.tabIndex())
 	maps.DeleteFunc(m.serverTabs, func(name string, _ *server.Tab) bool {

@@ -31,16 +31,15 @@ func (m *Model) Lines() []ui.Line {
 	if m.width < minWidth || m.height < minHeight {
 		return ui.Line{ui.Text(fmt.Sprintf("patchbay needs at least %dx%d. Enlarge the window, or press ctrl+c to quit.", minWidth, minHeight))}.Wrap(m.width, 0)
 	}
-	rule := ui.Rule(m.width)
+	header := []ui.Line{m.banner(), m.tabBar.View(m.width, m.tabCount(), m.tabIndex(), m.tabLabel), ui.Rule(m.width)}
 	if dialog := m.dialog(); dialog != nil {
-		rule = ui.Rule(m.width, ui.S(themes.Active, dialog.Title()))
+		header = append(header[:tabRow+1], ui.Rule(m.width, ui.S(themes.Active, dialog.Title())), nil)
 	}
 	var message []ui.Line
 	if m.message != (ui.Span{}) {
 		message = ui.Indent(ui.Line{m.message}.Wrap(m.width-2, 0), 1)
 		message = message[:min(len(message), m.height/4)]
 	}
-	header := []ui.Line{m.banner(), m.tabBar.View(m.width, m.tabCount(), m.tabIndex(), m.tabLabel), rule}
 	lines := ui.Stack(m.width, m.height, header, m.top().View, slices.Concat([]ui.Line{ui.Rule(m.width)}, message, []ui.Line{nil}))
 	lines[len(lines)-1] = m.footer() // after the view, which knows whether there is more to scroll to
 	return lines

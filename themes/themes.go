@@ -60,12 +60,6 @@ func Names() []string {
 	return names
 }
 
-// Next is the theme that follows name when the person cycles through them.
-func Next(name string) string {
-	names := Names()
-	return names[(slices.Index(names, name)+1)%len(names)]
-}
-
 // Theme holds each role's escape sequence, so that painting a frame only joins strings.
 type Theme struct {
 	Name string

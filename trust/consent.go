@@ -56,6 +56,28 @@ func (p Policy) WithOnce(entries []config.Entry) Policy {
 
 // Allow saves approvals for entries, each in place of its old one and of the person's denial.
 func (p Policy) Allow(h home.Home, entries []config.Entry) error {
+	return p.save(h, entries, func(e *home.Editor, name string) { e.List(home.KeyDenied, name, false) })
+}
+
+// Carry moves every approval of an entry to its successor, which the person made from it in patchbay.
+func (p Policy) Carry(h home.Home, before, after config.Entry) (Policy, error) {
+	if before.Scope == config.Explicit && p.Named[before.Name] == before.Fingerprint {
+		p.Named = maps.Clone(p.Named)
+		p.Named[after.Name] = after.Fingerprint
+	}
+	if !p.Governs(after) {
+		return p, nil
+	}
+	if once := p.Once[before.Name]; once.Fingerprint == before.Fingerprint && p.envUnchanged(before, once) {
+		p = p.WithOnce([]config.Entry{after})
+	}
+	if p.approved(p.Settings.User.Approvals, before) && p.envUnchanged(before, p.Ledger.find(p.Project, before)) {
+		return p, p.save(h, []config.Entry{after}, func(*home.Editor, string) {})
+	}
+	return p, nil
+}
+
+func (p Policy) save(h home.Home, entries []config.Entry, also func(e *home.Editor, name string)) error {
 	if p.Settings.Err != nil {
 		return p.Settings.Err
 	}
@@ -74,7 +96,7 @@ func (p Policy) Allow(h home.Home, entries []config.Entry) error {
 		for _, entry := range entries {
 			e.Revoke(func(row home.Approval) bool { return row.Name == entry.Name && p.Project.Owns(row) })
 			e.Approve(p.Project.approval(entry))
-			e.List(home.KeyDenied, entry.Name, false)
+			also(e, entry.Name)
 		}
 	})
 }

@@ -94,6 +94,12 @@ func Sparkline(latencies []time.Duration) string {
 	return line.String()
 }
 
+// Spinner is the frame for so long into a wait.
+func Spinner(elapsed time.Duration) Span {
+	frames := []rune("◐◓◑◒")
+	return S(themes.Accent, string(frames[int(elapsed/(200*time.Millisecond))%len(frames)]))
+}
+
 // Bar shows a fraction.
 func Bar(fraction float64, width int) Line {
 	full := min(max(int(fraction*float64(width)), 0), width)

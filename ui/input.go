@@ -13,7 +13,6 @@ import (
 // Input is one line of typed text. Bubbles edits it, and it is drawn like all other text.
 type Input struct {
 	Placeholder string
-	Secret      bool
 	model       textinput.Model
 }
 
@@ -28,27 +27,36 @@ func NewInput(value, placeholder string) *Input {
 }
 
 // Value is the text.
-func (in *Input) Value() string { return in.model.Value() }
+func (in *Input) Value() string {
+	return strings.ReplaceAll(strings.ReplaceAll(in.model.Value(), tabMark, "\t"), breakMark, "\n")
+}
+
+// These stand for a tab and a line break while Bubbles holds the text, since it would turn them into spaces.
+const tabMark, breakMark = "␉", "␊"
+
+func marked(text, lineBreak string) string {
+	return strings.NewReplacer("\t", tabMark, "\r\n", lineBreak, "\r", lineBreak, "\n", lineBreak).Replace(text)
+}
 
 // Set replaces the text, and puts the cursor at its end.
 func (in *Input) Set(value string) {
-	in.model.SetValue(value)
+	in.model.SetValue(marked(value, breakMark))
 	in.model.CursorEnd()
 }
 
 // Update takes a key or a paste, and reports whether the text changed.
 func (in *Input) Update(msg tea.Msg) bool {
-	before := in.Value()
+	if paste, ok := msg.(tea.PasteMsg); ok {
+		msg = tea.PasteMsg{Content: marked(strings.TrimRight(paste.Content, "\r\n"), breakMark)}
+	}
+	before := in.model.Value()
 	in.model, _ = in.model.Update(msg)
-	return in.Value() != before
+	return in.model.Value() != before
 }
 
 // View keeps the cursor in view.
 func (in *Input) View(width int, focused bool) Line {
-	runes, at := []rune(in.Value()), in.model.Position()
-	if in.Secret {
-		runes = []rune(strings.Repeat("•", len(runes)))
-	}
+	runes, at := []rune(in.model.Value()), in.model.Position()
 	switch {
 	case len(runes) == 0 && focused:
 		return Line{S(themes.Cursor, " "), Faint(in.Placeholder)}.Truncate(width)
@@ -70,9 +78,6 @@ func withCursor(runes []rune, at int) Line {
 	}
 	return Line{Text(string(runes[:at])), S(themes.Cursor, string(runes[at])), Text(string(runes[at+1:]))}
 }
-
-// tabMark stands for a tab while Bubbles holds the text, since it would turn one into spaces.
-const tabMark = "␉"
 
 // Editor is several lines of typed text.
 type Editor struct {
@@ -103,9 +108,7 @@ func (e *Editor) Set(value string) {
 }
 
 // Insert types text at the cursor.
-func (e *Editor) Insert(text string) {
-	e.model.InsertString(strings.NewReplacer("\t", tabMark, "\r\n", "\n").Replace(text))
-}
+func (e *Editor) Insert(text string) { e.model.InsertString(marked(text, "\n")) }
 
 // Update takes a key or a paste.
 func (e *Editor) Update(msg tea.Msg) {

@@ -84,7 +84,7 @@ func Notice(width int, texts ...string) []Line {
 		if i == 0 {
 			role = themes.Text
 		}
-		lines = append(append(lines, nil), Line{S(role, text)}.Wrap(min(width-4, 90), 0)...)
+		lines = append(append(lines, Line{S(role, text)}.Wrap(min(width-4, 90), 0)...), nil)
 	}
 	return Indent(lines, 2)
 }

@@ -21,7 +21,9 @@ func (m Move) distance(page, all int) int {
 
 // List is a cursor in rows that are drawn only while in view. Its zero value is at the top.
 type List struct {
-	Cursor      int
+	Cursor int
+	// Blurred hides the cursor while the focus is elsewhere.
+	Blurred     bool
 	top, height int
 }
 
@@ -45,7 +47,7 @@ func (l *List) View(width, height, count int, row func(i, width int) Line) []Lin
 	var lines []Line
 	for i := l.top; i < min(count, l.top+height); i++ {
 		line := append(Line{Space(2)}, row(i, width-3)...).Fit(width - 1)
-		if i == l.Cursor {
+		if i == l.Cursor && !l.Blurred {
 			line[0] = S(themes.Accent, "› ")
 			line = line.Selected()
 		}

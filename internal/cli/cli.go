@@ -15,6 +15,7 @@ import (
 	"patchbay/internal/home"
 	"patchbay/internal/redact"
 	"patchbay/internal/workspace"
+	"patchbay/mcp"
 	"patchbay/mcp/config"
 )
 
@@ -121,7 +122,10 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.BoolVar(&a.trustProject, "trust-project-mcp", false, "start this project's servers without asking, for this run")
 	root.AddCommand(
 		group("mcp", "List, call and manage MCP servers", a.listCommand(), a.configCommand(), a.toolsCommand(), a.callCommand(),
+			a.offersCommand("resources", (*mcp.Hub).Resources), a.readCommand(), a.offersCommand("prompts", (*mcp.Hub).Prompts), a.promptCommand(),
+			a.addCommand(), a.removeCommand(), a.switchCommand("enable", "on"), a.switchCommand("disable", "off"), a.importCommand(),
 			a.loginCommand(), a.logoutCommand()),
+		a.demoCommand(),
 		a.trustCommand(),
 	)
 	return root

@@ -2,17 +2,13 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"patchbay/internal/sanitize"
-	"patchbay/internal/textfile"
 	"patchbay/internal/workspace"
 	"patchbay/mcp"
-	"patchbay/mcp/link"
 	"patchbay/mcp/tool"
 )
 
@@ -78,33 +74,6 @@ func (a *app) wholeArguments(ctx context.Context, words []string) (arguments str
 		return "", usageError{err}
 	}
 	return arguments, nil
-}
-
-// readInput reads all of stdin as text.
-func (a *app) readInput(ctx context.Context) (string, error) {
-	var raw []byte
-	read := make(chan error, 1)
-	go func() {
-		var err error
-		raw, err = io.ReadAll(io.LimitReader(a.In, link.MaxMessageBytes+1))
-		read <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return "", context.Cause(ctx)
-	case err := <-read:
-		if err != nil {
-			return "", fmt.Errorf("cannot read stdin: %w", err)
-		}
-	}
-	if len(raw) > link.MaxMessageBytes {
-		return "", fmt.Errorf("stdin is larger than the limit of %d MiB", link.MaxMessageBytes>>20)
-	}
-	text, err := textfile.Decode(raw)
-	if err != nil {
-		return "", fmt.Errorf("cannot read stdin: %w", err)
-	}
-	return text, nil
 }
 
 func (a *app) printResult(result tool.Result, asJSON bool) (err error) {

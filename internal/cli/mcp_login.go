@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -59,23 +58,14 @@ func (a *app) login(ctx context.Context, w *workspace.Workspace, name string, de
 		return err
 	}
 	lines := a.inputLines()
-	ask := func(question string) string {
-		a.warn("%s", question)
-		select {
-		case line := <-lines:
-			return line
-		case <-ctx.Done():
-			return ""
-		}
-	}
 	choices := auth.Choices{Device: device}
 	if login.ClientAdvice != "" {
-		if choices.ClientID = ask(login.ClientAdvice + "\nClient id:"); strings.TrimSpace(choices.ClientID) == "" {
+		if choices.ClientID = a.ask(ctx, lines, login.ClientAdvice+"\nClient id:"); strings.TrimSpace(choices.ClientID) == "" {
 			return errors.New(`no client id was given; type one, or set "oauth": {"clientId": "..."} in the server's entry`)
 		}
 	}
 	if login.AsksTeam {
-		choices.Team = ask("Slack team ID, such as T01234567, or just enter to choose in the browser:")
+		choices.Team = a.ask(ctx, lines, "Slack team ID, such as T01234567, or just enter to choose in the browser:")
 	}
 	attempt, err := login.Begin(ctx, choices)
 	if err != nil {
@@ -98,18 +88,6 @@ func (a *app) login(ctx context.Context, w *workspace.Workspace, name string, de
 	}
 	a.warn("Logged in to %s.", name)
 	return nil
-}
-
-// inputLines delivers stdin's lines, and is closed at its end.
-func (a *app) inputLines() <-chan string {
-	lines := make(chan string)
-	go func() {
-		defer close(lines)
-		for scanner := bufio.NewScanner(a.In); scanner.Scan(); {
-			lines <- scanner.Text()
-		}
-	}()
-	return lines
 }
 
 // pasteGap is longer than the time between the lines of one paste.

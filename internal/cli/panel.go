@@ -28,17 +28,22 @@ func (a *app) panel(ctx context.Context) error {
 		return err
 	}
 	defer w.Close()
-	return a.showPanel(ctx, model.Options{Workspace: w})
+	wantsDemo, err := a.showPanel(ctx, model.Options{Workspace: w})
+	if wantsDemo && err == nil {
+		return a.demo(ctx)
+	}
+	return err
 }
 
-func (a *app) showPanel(ctx context.Context, opts model.Options) error {
+func (a *app) showPanel(ctx context.Context, opts model.Options) (wantsDemo bool, err error) {
 	ctx, quit := context.WithCancel(ctx)
 	defer quit()
 	opts.NoColor = opts.Workspace.Home.Shell.Get("NO_COLOR") != ""
-	program := tea.NewProgram(model.New(ctx, opts), tea.WithInput(a.In), tea.WithOutput(a.Out), tea.WithEnvironment(a.Environ),
+	panel := model.New(ctx, opts)
+	program := tea.NewProgram(panel, tea.WithInput(a.In), tea.WithOutput(a.Out), tea.WithEnvironment(a.Environ),
 		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
 	defer context.AfterFunc(ctx, program.Quit)()
 	opts.Workspace.Start()
-	_, err := program.Run()
-	return errors.Join(err, context.Cause(ctx))
+	_, err = program.Run()
+	return panel.WantsDemo, errors.Join(err, context.Cause(ctx))
 }

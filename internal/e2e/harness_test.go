@@ -110,7 +110,12 @@ func (m machine) open(args ...string) *terminal { return m.openAt(120, 36, args.
 
 func (m machine) openAt(width, height int, args ...string) *terminal {
 	m.T.Helper()
-	term := &terminal{t: m.T, cmd: m.command(args...), emulator: vt.NewEmulator(width, height), drained: make(chan struct{})}
+	return m.attach(m.command(args...), width, height)
+}
+
+func (m machine) attach(cmd *exec.Cmd, width, height int) *terminal {
+	m.T.Helper()
+	term := &terminal{t: m.T, cmd: cmd, emulator: vt.NewEmulator(width, height), drained: make(chan struct{})}
 	term.cmd.Env = append(term.cmd.Env, "TERM=xterm-256color", "COLORTERM=truecolor")
 	var err error
 	term.pty, err = pty.StartWithSize(term.cmd, &pty.Winsize{Cols: uint16(width), Rows: uint16(height)})

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"patchbay/internal/splice"
+
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
@@ -58,7 +60,7 @@ func items(text string, open int) (found []span, closing int) {
 		c, next := text[at], at+1
 		switch {
 		case c == '#':
-			at = lineEnd(text, at)
+			at = splice.LineEnd(text, at)
 			continue
 		case strings.IndexByte(" \t\r\n", c) >= 0:
 			at++
@@ -101,14 +103,4 @@ func stringEnd(text string, open int) int {
 		at++
 	}
 	return at + len(quote)
-}
-
-func lineStart(text string, at int) int { return strings.LastIndexByte(text[:at], '\n') + 1 }
-
-// lineEnd is the offset of the line's break, or of the end of the text.
-func lineEnd(text string, at int) int {
-	if n := strings.IndexAny(text[at:], "\r\n"); n >= 0 {
-		return at + n
-	}
-	return len(text)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"patchbay/internal/jsontext"
+	"patchbay/internal/splice"
 )
 
 // Key is a key in a top-level table. Both names must be bare words.
@@ -37,7 +38,7 @@ func (k Key) Set(text, value string) string {
 	if anchor >= 0 {
 		return insertLines(text, anchor, line)
 	}
-	eol := lineBreak(text)
+	eol := splice.LineBreak(text)
 	if text != "" {
 		text = strings.TrimSuffix(text, eol) + eol + eol
 	}
@@ -70,9 +71,9 @@ func (k Key) Remove(text string, index int) string {
 	if blocks := k.blocks(text); blocks != nil {
 		for _, s := range slices.Backward(blocks[index]) {
 			if s.kind == unstable.ArrayTable {
-				s.span = span{lineStart(text, s.start), s.end + strings.Index(text[s.end:], "]]") + 2}
+				s.span = span{splice.LineStart(text, s.start), s.end + strings.Index(text[s.end:], "]]") + 2}
 			}
-			text = cut(text, s.span)
+			text = splice.Cut(text, s.start, s.end)
 		}
 		return text
 	}
@@ -80,14 +81,14 @@ func (k Key) Remove(text string, index int) string {
 	elements, _ := items(text, array.start)
 	element := elements[index]
 	if comma, found := commaAfter(text, element.end); found {
-		text = cut(text, span{comma, len(text) - len(strings.TrimLeft(text[comma+1:], " "))})
+		text = splice.Cut(text, comma, len(text)-len(strings.TrimLeft(text[comma+1:], " ")))
 	} else if index > 0 {
 		comma, _ = commaAfter(text, elements[index-1].end)
 		if strings.Trim(text[comma+1:element.start], " ") == "" {
 			element.start = comma
 		}
 	}
-	return cut(text, element)
+	return splice.Cut(text, element.start, element.end)
 }
 
 // find locates the key's value.
@@ -125,7 +126,7 @@ func (k Key) blocks(text string) [][]statement {
 
 func appendItem(text string, open int, item string) string {
 	elements, closing := items(text, open)
-	closingLine := lineStart(text, closing)
+	closingLine := splice.LineStart(text, closing)
 	ownLines := closingLine > open && strings.TrimSpace(text[closingLine:closing]) == ""
 	if len(elements) == 0 && !ownLines {
 		return text[:open+1] + item + text[open+1:]
@@ -136,20 +137,20 @@ func appendItem(text string, open int, item string) string {
 		if !ownLines {
 			return text[:last.end] + ", " + item + text[last.end:]
 		}
-		if lead := text[lineStart(text, last.start):last.start]; strings.TrimSpace(lead) == "" {
+		if lead := text[splice.LineStart(text, last.start):last.start]; strings.TrimSpace(lead) == "" {
 			indent = lead
 		}
 		if _, found := commaAfter(text, last.end); !found {
 			text, closingLine = text[:last.end]+","+text[last.end:], closingLine+1
 		}
 	}
-	return text[:closingLine] + indent + item + "," + lineBreak(text) + text[closingLine:]
+	return text[:closingLine] + indent + item + "," + splice.LineBreak(text) + text[closingLine:]
 }
 
 func commaAfter(text string, at int) (int, bool) {
 	for ; ; at++ {
 		if text[at] == '#' {
-			at = lineEnd(text, at)
+			at = splice.LineEnd(text, at)
 		}
 		if strings.IndexByte(" \t\r\n", text[at]) < 0 {
 			return at, text[at] == ','
@@ -157,23 +158,6 @@ func commaAfter(text string, at int) (int, bool) {
 	}
 }
 
-// cut removes a range, and its line if nothing else is on it.
-func cut(text string, s span) string {
-	start, end := lineStart(text, s.start), lineEnd(text, s.end)
-	if strings.TrimSpace(text[start:s.start]+text[s.end:end]) != "" {
-		return text[:s.start] + text[s.end:]
-	}
-	return text[:start] + strings.TrimPrefix(strings.TrimPrefix(text[end:], "\r"), "\n")
-}
-
 func insertLines(text string, after int, lines string) string {
-	at := lineEnd(text, after)
-	return text[:at] + strings.ReplaceAll("\n"+lines, "\n", lineBreak(text)) + text[at:]
-}
-
-func lineBreak(text string) string {
-	if strings.Contains(text, "\r\n") {
-		return "\r\n"
-	}
-	return "\n"
+	return splice.Insert(text, splice.LineEnd(text, after), "\n"+lines)
 }

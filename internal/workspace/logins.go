@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"patchbay/auth"
-	"patchbay/internal/browser"
 	"patchbay/mcp"
 	"patchbay/mcp/config"
 )
@@ -46,9 +45,6 @@ func (w *Workspace) Logout(ctx context.Context, name string) (string, error) {
 	defer w.Reconnect(name)
 	return w.logins.Logout(ctx, launch)
 }
-
-// OpenLink opens an http(s) link in the person's browser.
-func (w *Workspace) OpenLink(link string) error { return browser.Open(w.Home.Shell, link) }
 
 // LackingLogins lists the allowed servers that are known to use OAuth and have no stored token.
 func (w *Workspace) LackingLogins() []string {

@@ -7,6 +7,7 @@ import (
 
 	"patchbay/mcp"
 	"patchbay/mcp/config"
+	"patchbay/mcp/tool"
 	"patchbay/trust"
 )
 
@@ -126,9 +127,14 @@ func (s *Server) Transport() config.Transport {
 	return s.Entry.Transport
 }
 
-// ReadOnly reports whether a tool's claim to change nothing counts.
+// ReadOnly reports whether a tool may be called, and counts as read-only.
 func (s *Server) ReadOnly(name string) bool {
 	definition, err := s.Catalog.Find(s.Name, name)
-	drift, drifted := s.Drifts[name]
-	return err == nil && definition.ReadOnly && (!drifted || drift.WasReadOnly)
+	return err == nil && s.CountsAsReadOnly(definition)
+}
+
+// CountsAsReadOnly is false for a claim that the tool has made since the person last accepted it.
+func (s *Server) CountsAsReadOnly(definition tool.Definition) bool {
+	drift, drifted := s.Drifts[definition.Name]
+	return definition.ReadOnly && (!drifted || drift.WasReadOnly)
 }

@@ -141,6 +141,9 @@ func (d *document) serverMaps() ([]*hujson.Value, error) {
 	return []*hujson.Value{d.root}, nil
 }
 
+// isFileKey is true of a top-level key that names no server in a bare map.
+func isFileKey(key string) bool { return key == "inputs" || strings.HasPrefix(key, "$") }
+
 // looseKey is the same for keys that differ only in case or separators.
 func looseKey(key string) string {
 	return strings.ToLower(strings.NewReplacer("_", "", "-", "", " ", "").Replace(key))
@@ -159,7 +162,7 @@ func parseFile(path, text string) ([]Entry, error) {
 	index := map[string]int{}
 	for _, servers := range serverMaps {
 		for _, member := range members(servers) {
-			if servers == d.root && (keyOf(member) == "inputs" || strings.HasPrefix(keyOf(member), "$")) {
+			if servers == d.root && isFileKey(keyOf(member)) {
 				continue
 			}
 			entry := d.entry(member)

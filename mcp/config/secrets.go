@@ -48,7 +48,21 @@ func (s Spec) LiteralCredentials() []string {
 			names = append(names, credential.Name)
 		}
 	}
+	for _, f := range s.detach() {
+		if names == nil && redact.Evident(*f.value) {
+			return []string{f.label}
+		}
+	}
 	return names
+}
+
+// MaskLiterals adds the secrets that are written out in the definition. It expands nothing.
+func (s Spec) MaskLiterals(secrets *redact.Redactor) {
+	for _, secret := range s.secrets() {
+		if !strings.Contains(secret.Value, "${") {
+			secrets.Add(secret.Name, secret.Value)
+		}
+	}
 }
 
 // Masked is the spec with its literal env values, header values and credentials hidden.

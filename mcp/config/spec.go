@@ -2,6 +2,7 @@
 package config
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -68,6 +69,11 @@ type Spec struct {
 // Remote reports whether the server is reached over the network.
 func (s Spec) Remote() bool { return s.Transport != Stdio }
 
+// IsGateway reports whether the server is evidently patchbay's own gateway.
+func (s Spec) IsGateway() bool {
+	return strings.TrimSuffix(filepath.Base(s.Command), ".exe") == "patchbay" && slices.Contains(s.Args, "gateway")
+}
+
 // HasAuthorization reports whether the config sets an Authorization header.
 func (s Spec) HasAuthorization() bool {
 	return slices.ContainsFunc(s.Headers, func(h Pair) bool { return strings.EqualFold(h.Name, "Authorization") })
@@ -78,9 +84,10 @@ type Scope string
 
 // The scopes, lowest first.
 const (
-	User     Scope = "user"
-	Project  Scope = "project"
-	Explicit Scope = "flag" // --mcp-config
+	User      Scope = "user"
+	Project   Scope = "project"
+	Connector Scope = "agent" // in the folder that --agent names
+	Explicit  Scope = "flag"  // --mcp-config
 )
 
 // Entry is one member of a file's server map, usable or not.

@@ -7,6 +7,9 @@ type Action int
 const (
 	NextTab Action = iota + 1
 	PreviousTab
+	Add
+	Import
+	Demo
 	Help
 	Trust
 	Theme
@@ -31,10 +34,25 @@ const (
 	Back
 	Toggle
 	Copy
+	Save
 
 	NextField
 	PreviousField
 	Complete
+	RawJSON
+	External
+	NewLine
+	Earlier
+	Later
+	Decline
+
+	Edit
+	Resend
+	CopyCommand
+	Follow
+
+	FilterMode
+	ReadOnly
 
 	OpenLink
 	OtherFlow
@@ -45,6 +63,10 @@ const (
 	Reconnect
 	Login
 	Review
+	Filter
+	EditFile
+	Switch
+	Remove
 	Pane1
 	Pane2
 	Pane3
@@ -68,6 +90,9 @@ func Table() []Group {
 		{"Everywhere", []Binding{
 			{NextTab, "tab", "next", "Next tab"},
 			{PreviousTab, "shift+tab", "previous", "Previous tab"},
+			{Add, "a", "add", "Add a server"},
+			{Import, "i", "import", "Import servers from other clients"},
+			{Demo, "D", "demo", "Try the demo, while you have no servers"},
 			{Trust, "t", "trust", "Approvals and denials"},
 			{Theme, "T", "theme", "Next theme"},
 			{Help, "? f1", "help", "These keys"},
@@ -92,15 +117,36 @@ func Table() []Group {
 			{Toggle, "space", "toggle", "Tick or untick"},
 			{Enter, "enter", "choose", "Choose, or send"},
 			{Copy, "y ctrl+y", "copy", "Copy what is shown"},
+			{Save, "s ctrl+s", "save", "Save a result or a filter; export a log or the traffic"},
 			{Back, "esc", "back", "Back out"},
 		}},
 		{"Forms", []Binding{
 			{NextField, "tab", "next field", "Next field"},
 			{PreviousField, "shift+tab", "previous field", "Previous field"},
 			{Complete, "ctrl+n", "complete", "Take the next suggestion"},
+			{RawJSON, "ctrl+r", "JSON", "Switch between the form and raw JSON"},
+			{External, "ctrl+g", "$EDITOR", "Edit the JSON in your editor"},
+			{NewLine, "ctrl+j alt+enter shift+enter", "new line", "A line break"},
+			{Earlier, "pgup", "earlier call", "The arguments of an earlier call"},
+			{Later, "pgdown", "later call", "The arguments of a later call"},
+			{Decline, "ctrl+x", "decline", "Decline a server's question"},
+		}},
+		{"A result", []Binding{
+			{Edit, "e", "edit", "Edit the arguments"},
+			{Resend, "r", "resend", "Send it again"},
+			{CopyCommand, "c", "copy command", "Copy the call as a `patchbay mcp call` line"},
+			{Follow, "f", "follow", "Follow a resource's updates, or stop"},
+		}},
+		{"The filter preview", []Binding{
+			{FilterMode, "ctrl+t", "other list", "Switch between allowedTools and disabledTools"},
+			{ReadOnly, "ctrl+r", "read-only", "Keep only the read-only tools"},
 		}},
 		{"A server, on its row or in its tab", []Binding{
 			{Open, "enter", "open", "Review it if it is untrusted, else log in if it uses OAuth, else open its tab"},
+			{Filter, "f", "filter", "Preview and change its tool filter"},
+			{EditFile, "e", "edit", "Open its file in your editor"},
+			{Switch, "d", "switch off", "Switch it off, or on"},
+			{Remove, "x delete", "remove", "Remove it from its file"},
 			{Reconnect, "r", "reconnect", "Reconnect, or restart"},
 			{Login, "L", "log in", "Log in, or out"},
 			{Review, "v", "review", "Review the project's entry of this name"},

@@ -257,7 +257,7 @@ func (d *Dialog) View(width, height int) []ui.Line {
 	case failed:
 		return ui.Notice(width, "The login did not succeed.", d.fault.Error())
 	case asking:
-		return append([]ui.Line{nil}, d.Form.View(width, height-1)...)
+		return d.Form.View(width, height)
 	}
 	var below ui.Page
 	if d.byCode() {
@@ -278,7 +278,6 @@ func (d *Dialog) View(width, height int) []ui.Line {
 
 func (d *Dialog) page(width int) *ui.Page {
 	page := &ui.Page{}
-	page.Line()
 	page.Hang(ui.Line{ui.Strong("  1  ")}, ui.Text("Open this link, and log in with "+d.login.Issuer+":"))
 	page.Line()
 	page.Line(ui.Link(d.attempt.Link))

@@ -4,6 +4,7 @@ package overview
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -78,12 +79,12 @@ func (m *Model) View(width, height int) []ui.Line {
 	lines := ui.Indent(problems.All(width-3), 2)
 	lines = lines[:min(len(lines), height/2)]
 	if len(snapshot.Servers) == 0 {
-		return append(lines, m.empty(width)...)
+		return slices.Concat(lines, []ui.Line{nil}, m.empty(width))
 	}
 
 	var detail ui.Page
 	server := m.Subject()
-	views.Trouble(&detail, server)
+	views.Trouble(&detail, server, m.shorten)
 	detail.Gap()
 	if server.Entry.Err == nil {
 		detail.Field(map[bool]string{false: "command", true: "url"}[server.Entry.Remote()], ui.S(themes.Code, views.Target(server.Entry.Spec)))
@@ -120,7 +121,15 @@ func (m *Model) empty(width int) []ui.Line {
 	if files == nil {
 		return ui.Notice(width, "No servers are loaded, because of --no-mcp.", "Start patchbay without it to see yours.")
 	}
-	lines := ui.Notice(width, "You have no MCP servers yet.", "patchbay reads these files, and follows them as they change:")
+	lines := ui.Notice(width, "You have no MCP servers yet.")
+	for _, choice := range [][2]string{
+		{"a", "Add one: a command, an address, pasted JSON or a preset"},
+		{"i", "Import yours from Claude, Cursor, VS Code, Gemini CLI or Codex"},
+		{"D", "Try the demo, on sample servers in a throw-away home"},
+	} {
+		lines = append(lines, ui.Line{ui.S(themes.Active, "    "+choice[0]+"  "), ui.Text(choice[1])})
+	}
+	lines = append(lines, nil, ui.Line{ui.Muted("  patchbay reads these files, and follows them as they change:")})
 	for _, file := range files {
 		lines = append(lines, ui.Line{ui.Space(4), ui.S(themes.Code, m.shorten(file.Path))})
 	}
@@ -167,7 +176,7 @@ func (t table) header() ui.Line {
 func (t table) row(server *workspace.Server) ui.Line {
 	line := t.lead(ui.Strong(server.Name), ui.Status(server.Status), ui.Muted(string(server.Transport())), ui.Muted(string(server.Entry.Scope)))
 	if server.Status != mcp.OK {
-		return append(line, ui.Muted(ui.Brief(server.Headline())))
+		return append(line, ui.Muted(ui.Brief(strings.TrimSuffix(server.Headline(), " (in "+server.Dir+")"))))
 	}
 	stats := server.Stats
 	calls, errors := ui.Faint("·"), ui.Faint("·")

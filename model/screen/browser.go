@@ -60,6 +60,19 @@ func (b *Browser) Select(key string) bool {
 	return false
 }
 
+// End moves the cursor to the last item.
+func (b *Browser) End() {
+	if b.list.Cursor != b.rows()-1 {
+		b.Take(keys.Bottom)
+	}
+}
+
+// Find shows the items that match a query, or with "" all of them.
+func (b *Browser) Find(query string) {
+	b.search = search{input: ui.NewInput(query, "")}
+	b.Load(b.items)
+}
+
 // filter may start from the last matches when the query has only grown.
 func (b *Browser) filter(narrow bool) {
 	query := b.search.query()

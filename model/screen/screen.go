@@ -3,6 +3,7 @@ package screen
 
 import (
 	"context"
+	"fmt"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -79,8 +80,14 @@ func Attempt(host Host, done string, work func() error) tea.Cmd {
 	return Report(host, func() (string, error) { return done, work() })
 }
 
+const maxCopyBytes = 1 << 20
+
 // Copy puts text on the clipboard through the terminal, which works over SSH too.
 func Copy(host Host, what, text string) tea.Cmd {
+	if len(text) > maxCopyBytes {
+		host.Fail(fmt.Errorf("At %s that is too large for the terminal's clipboard. Press s to save it.", ui.Bytes(len(text))))
+		return nil
+	}
 	host.Say("Copied " + what + ".")
 	return tea.SetClipboard(text)
 }

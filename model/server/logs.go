@@ -31,17 +31,20 @@ func (p *logsPane) Refresh() tea.Cmd {
 }
 
 func (p *logsPane) Keys() []keys.Offer {
+	if p.Typing() {
+		return p.Reader.Keys()
+	}
 	return append(followKeys(p.Pager.Follow), p.Reader.Keys()...)
 }
 
 func followKeys(following bool) []keys.Offer {
-	if following {
-		return keys.Show(keys.Pause)
-	}
-	return []keys.Offer{keys.As(keys.Pause, "follow")}
+	return []keys.Offer{keys.As(keys.Pause, map[bool]string{true: "pause", false: "follow"}[following]), keys.As(keys.Save, "export")}
 }
 
 func (p *logsPane) Act(action keys.Action) tea.Cmd {
+	if action == keys.Save {
+		return export(p.shared, "log", p.Document.(logDocument).log)
+	}
 	if !p.Take(action) {
 		p.Pager.Follow = !p.Pager.Follow
 	}

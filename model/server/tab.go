@@ -21,6 +21,8 @@ type Tab struct {
 	screen.Screen
 	*shared
 	panes   []pane
+	tools   *toolsPane
+	traffic *trafficPane
 	current int
 	above   int // rows above the pane
 }
@@ -32,22 +34,43 @@ type pane struct {
 
 // shared is what every pane needs.
 type shared struct {
-	host    screen.Host
+	host    Host
 	backend Backend
 	shorten func(path string) string
 	server  *workspace.Server
 }
 
 // New returns a server's tab.
-func New(host screen.Host, backend Backend, shorten func(path string) string, server *workspace.Server) *Tab {
+func New(host Host, backend Backend, shorten func(path string) string, server *workspace.Server) *Tab {
 	s := &shared{host, backend, shorten, server}
-	t := &Tab{shared: s, panes: []pane{
-		{"Tools", &toolsPane{shared: s}},
+	t := &Tab{shared: s, tools: &toolsPane{shared: s}, traffic: &trafficPane{shared: s}}
+	t.panes = []pane{
+		{"Tools", t.tools},
+		{"Resources", &offersPane{shared: s, kind: "resources", list: backend.Resources}},
+		{"Prompts", &offersPane{shared: s, kind: "prompts", list: backend.Prompts}},
 		{"Logs", newLogsPane(s)},
+		{"Traffic", t.traffic},
 		{"Config", &configPane{shared: s}},
-	}}
-	t.Screen = t.panes[0]
+	}
+	t.Screen = t.tools
 	return t
+}
+
+// ShowTool puts the cursor on a tool.
+func (t *Tab) ShowTool(name string) {
+	t.show(0)
+	t.tools.Find("")
+	t.tools.Select(name)
+}
+
+// ShowsTools reports whether the first pane is in view.
+func (t *Tab) ShowsTools() bool { return t.current == 0 }
+
+// ShowTraffic shows the exchanges that match a query, such as a call's tag.
+func (t *Tab) ShowTraffic(query string) {
+	t.traffic.paused = false
+	t.traffic.Find(query)
+	t.show(int(keys.Pane5 - keys.Pane1))
 }
 
 // Subject is the tab's server.
@@ -84,7 +107,7 @@ func (t *Tab) Act(action keys.Action) tea.Cmd {
 
 func (t *Tab) show(pane int) tea.Cmd {
 	t.current = pane % len(t.panes)
-	t.Screen = t.panes[t.current]
+	t.Screen = t.panes[t.current].Screen
 	return t.Refresh()
 }
 
@@ -111,7 +134,7 @@ func (t *Tab) View(width, height int) []ui.Line {
 	above := []ui.Line{ui.Spread(bar, status, width), nil}
 
 	var trouble ui.Page
-	views.Trouble(&trouble, t.server)
+	views.Trouble(&trouble, t.server, t.shorten)
 	if lines, room := ui.Indent(trouble.All(width-3), 2), height/4; len(lines) > 0 {
 		if t.server.Status != mcp.OK && t.current == 0 {
 			room = height

@@ -80,7 +80,10 @@ func (p *toolsPane) Keys() []keys.Offer {
 		return p.Browser.Keys()
 	}
 	_, drifted := p.shown.Drifts[p.shown.Catalog.Tools[i].Name]
+	call := keys.If(p.shown.Catalog.Rulings[i].Kept, keys.Enter, "This tool is filtered out. Press f to change the filter.")
+	call.Label = "call"
 	return append([]keys.Offer{
+		call,
 		keys.If(drifted, keys.AcceptTool, "This tool has not changed."),
 		keys.If(len(p.shown.Drifts) > 0, keys.AcceptTools, "No tool has changed."),
 	}, p.Browser.Keys()...)
@@ -92,7 +95,9 @@ func (p *toolsPane) Act(action keys.Action) tea.Cmd {
 	}
 	i, _ := p.Current()
 	server, tools := p.shown, p.shown.Catalog.Tools
-	if action == keys.AcceptTool {
+	if action == keys.Enter {
+		return p.host.CallTool(server, tools[i])
+	} else if action == keys.AcceptTool {
 		tools = tools[i : i+1]
 	}
 	tools = slices.DeleteFunc(slices.Clone(tools), func(definition tool.Definition) bool { return server.Drifts[definition.Name].After == "" })

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"patchbay/internal/sanitize"
-	"patchbay/internal/shellwords"
 	"patchbay/internal/workspace"
 	"patchbay/mcp"
 	"patchbay/mcp/config"
@@ -23,17 +22,12 @@ func ToolCount(catalog *mcp.Catalog) string {
 }
 
 // Target is the command or the address of a server, with literal credentials masked.
-func Target(spec config.Spec) string {
-	if spec = spec.Masked(); spec.Remote() {
-		return spec.URL
-	}
-	return shellwords.Join(append([]string{spec.Command}, spec.Args...))
-}
+func Target(spec config.Spec) string { return spec.Masked().Target() }
 
 // Trouble adds why a server is not working, what to do about it, and its warnings.
-func Trouble(page *ui.Page, server *workspace.Server) {
+func Trouble(page *ui.Page, server *workspace.Server, shorten func(path string) string) {
 	if server.Status != mcp.OK {
-		page.Hang(ui.Line{ui.Status(server.Status), ui.Space(2)}, ui.Text(server.Headline()))
+		page.Hang(ui.Line{ui.Status(server.Status), ui.Space(2)}, ui.Text(strings.Replace(server.Headline(), server.Dir, shorten(server.Dir), 1)))
 		if _, more, _ := strings.Cut(server.Reason, "\n"); more != "" {
 			page.Gap()
 			for line := range strings.SplitSeq(more, "\n") {
@@ -91,7 +85,7 @@ func Definition(page *ui.Page, spec config.Spec) {
 		return lines
 	}
 	if spec.Command != "" {
-		list("command", shellwords.Join(append([]string{spec.Command}, spec.Args...)))
+		list("command", spec.Target())
 	}
 	list("cwd", spec.Cwd)
 	list("env", pairs(spec.Env, "=")...)

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"patchbay/internal/demo"
+	"patchbay/internal/home"
+	"patchbay/internal/workspace"
+	"patchbay/model"
+)
+
+func (a *app) demoCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "demo", Short: "Try the panel on sample servers, in a throw-away home", Args: takes(0, 0),
+		RunE: func(command *cobra.Command, _ []string) error { return a.demo(command.Context()) },
+	}
+	command.AddCommand(&cobra.Command{
+		Use: "serve NAME", Short: "Be one of the sample servers", Hidden: true, Args: takes(1, 1),
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := demo.Serve(command.Context(), args[0], a.In, a.Out, a.Err); err != nil {
+				a.warn("%v", err)
+				return exitError(3)
+			}
+			return nil
+		},
+	})
+	return command
+}
+
+func (a *app) demo(ctx context.Context) error {
+	if err := a.needTerminal(); err != nil {
+		return err
+	}
+	stage, err := demo.NewStage(home.ParseEnviron(a.Environ))
+	if err != nil {
+		return err
+	}
+	defer stage.Close()
+	w, err := workspace.Open(workspace.Options{Sources: stage.Sources, Secrets: &a.secrets, Version: version(), Live: true, Attended: true})
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	_, err = a.showPanel(ctx, model.Options{Workspace: w})
+	return err
+}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+
+	"patchbay/internal/textfile"
+	"patchbay/mcp/link"
+)
+
+// readInput reads all of stdin as text.
+func (a *app) readInput(ctx context.Context) (string, error) {
+	var raw []byte
+	read := make(chan error, 1)
+	go func() {
+		var err error
+		raw, err = io.ReadAll(io.LimitReader(a.In, link.MaxMessageBytes+1))
+		read <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	case err := <-read:
+		if err != nil {
+			return "", fmt.Errorf("cannot read stdin: %w", err)
+		}
+	}
+	if len(raw) > link.MaxMessageBytes {
+		return "", fmt.Errorf("stdin is larger than the limit of %d MiB", link.MaxMessageBytes>>20)
+	}
+	text, err := textfile.Decode(raw)
+	if err != nil {
+		return "", fmt.Errorf("cannot read stdin: %w", err)
+	}
+	return text, nil
+}
+
+// inputLines delivers stdin's lines, and is closed at its end.
+func (a *app) inputLines() <-chan string {
+	lines := make(chan string)
+	go func() {
+		defer close(lines)
+		for scanner := bufio.NewScanner(a.In); scanner.Scan(); {
+			lines <- scanner.Text()
+		}
+	}()
+	return lines
+}
+
+// ask is "" if stdin or the run ends first.
+func (a *app) ask(ctx context.Context, lines <-chan string, question string) string {
+	a.warn("%s", question)
+	select {
+	case line := <-lines:
+		return line
+	case <-ctx.Done():
+		return ""
+	}
+}

@@ -1,0 +1,50 @@
+package views
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"patchbay/internal/jsontext"
+	"patchbay/mcp/tool"
+	"patchbay/themes"
+	"patchbay/ui"
+)
+
+// Result lays out what a tool, a resource or a prompt gave. mask hides secrets.
+func Result(page *ui.Page, result tool.Result, mask func(string) string) {
+	structured := result.Structured
+	for _, content := range result.Content {
+		page.Gap()
+		if label := strings.TrimSpace(content.Role + " " + content.URI); label != "" && content.Kind != tool.Link {
+			page.Line(ui.Muted(mask(label)))
+		}
+		if content.Binary() || content.Kind == tool.Link {
+			page.Line(ui.S(themes.Code, mask(content.String())))
+			continue
+		}
+		Body(page, mask(content.Text))
+		// Servers repeat structured content as text, for older clients.
+		if structured != "" && len(content.Text) < maxCompared && gjson.Valid(content.Text) && jsontext.Canonical(content.Text) == jsontext.Canonical(structured) {
+			structured = ""
+		}
+	}
+	if structured != "" {
+		page.Heading("Structured content")
+		page.JSON(mask(structured))
+	}
+	if page.Len() == 0 {
+		page.Line(ui.Muted("The result is empty."))
+	}
+}
+
+const maxCompared = 1 << 20
+
+// Body adds text, laid out as JSON if that is what it is.
+func Body(page *ui.Page, text string) {
+	if strings.IndexAny(strings.TrimSpace(text), "{[") == 0 && jsontext.Depth(text) <= jsontext.MaxDepth && gjson.Valid(text) {
+		page.JSON(text)
+	} else {
+		page.Text(themes.Text, text)
+	}
+}

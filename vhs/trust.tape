@@ -1,0 +1,9 @@
+Output unused.gif
+Source settings.tape
+Set Height 420
+
+Type "patchbay demo" Enter
+Wait+Screen /enter choose/
+Sleep 500ms
+Screenshot trust.png
+Sleep 500ms
