@@ -9,6 +9,7 @@ import (
 
 	"patchbay/internal/workspace"
 	"patchbay/model/call"
+	"patchbay/model/chat"
 	"patchbay/model/keys"
 	"patchbay/model/overview"
 	"patchbay/model/screen"
@@ -27,6 +28,7 @@ const (
 type Options struct {
 	Workspace *workspace.Workspace
 	NoColor   bool
+	Chat      chat.Options
 }
 
 // Model implements tea.Model and screen.Host.
@@ -50,6 +52,7 @@ type Model struct {
 	tabBar     ui.Tabs
 	tab        string // a server's name, or one of the fixed tabs
 	overview   *overview.Model
+	chat       *chat.Tab
 	serverTabs map[string]*server.Tab
 	dialogs    []*layer
 	inView     screen.Screen
@@ -64,12 +67,17 @@ func New(ctx context.Context, opts Options) *Model {
 		tab: overviewTab, serverTabs: map[string]*server.Tab{}, calls: call.History{},
 	}
 	m.overview = overview.New(m, m.shorten)
+	if m.chat = chat.New(m, m.work, opts.Chat); opts.Chat.Thread != "" {
+		m.tab = chatTab
+	}
 	m.chooseTheme()
 	return m
 }
 
 // Init implements tea.Model.
-func (m *Model) Init() tea.Cmd { return tea.Batch(m.nextSnapshot(nil), tea.RequestBackgroundColor) }
+func (m *Model) Init() tea.Cmd {
+	return tea.Batch(m.nextSnapshot(nil), tea.RequestBackgroundColor, m.chat.Init())
+}
 
 type snapshotMsg struct {
 	snapshot *workspace.Snapshot

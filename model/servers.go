@@ -62,7 +62,7 @@ func (m *Model) actOn(server *workspace.Server, action keys.Action) tea.Cmd {
 	case keys.Reconnect:
 		m.work.Reconnect(server.Name)
 	case keys.Login:
-		return m.logIn(server)
+		return m.LogIn(server)
 	case keys.Review:
 		m.prompts.review = review.New(m, m.work, m.shorten, []trust.Review{*server.Review})
 		return m.Open(m.prompts.review)
@@ -81,7 +81,8 @@ func (m *Model) actOn(server *workspace.Server, action keys.Action) tea.Cmd {
 	return nil
 }
 
-func (m *Model) logIn(server *workspace.Server) tea.Cmd {
+// LogIn implements chat.Host.
+func (m *Model) LogIn(server *workspace.Server) tea.Cmd {
 	if server.Status != mcp.OK {
 		return login.Open(m, m.work, server.Name, "")
 	}

@@ -14,7 +14,10 @@ import (
 )
 
 // The fixed tabs have names that no server can have.
-const overviewTab = " Overview"
+const (
+	overviewTab = " Overview"
+	chatTab     = " Chat"
+)
 
 // tab is a screen in the tab bar.
 type tab interface {
@@ -23,7 +26,7 @@ type tab interface {
 	Subject() *workspace.Server
 }
 
-func fixedTabs() []string { return []string{overviewTab} }
+func fixedTabs() []string { return []string{overviewTab, chatTab} }
 
 func (m *Model) tabCount() int { return len(fixedTabs()) + len(m.snapshot.Servers) }
 
@@ -46,7 +49,9 @@ func (m *Model) showTab(i int) { m.tab = m.tabName((i + m.tabCount()) % m.tabCou
 // currentTab builds a server's tab the first time that it is shown.
 func (m *Model) currentTab() tab {
 	at := m.tabIndex() - len(fixedTabs())
-	if at < 0 {
+	if m.tab == chatTab {
+		return m.chat
+	} else if at < 0 {
 		return m.overview
 	}
 	if m.serverTabs[m.tab] == nil {
@@ -54,6 +59,9 @@ func (m *Model) currentTab() tab {
 	}
 	return m.serverTabs[m.tab]
 }
+
+// ShowOverview implements chat.Host.
+func (m *Model) ShowOverview() { m.tab = overviewTab }
 
 // showServer is nil if the server has gone.
 func (m *Model) showServer(name string) *server.Tab {
@@ -80,8 +88,10 @@ func (m *Model) tabLabel(i int) ui.Line {
 	if m.tabName(i) == m.tab {
 		role = themes.Active
 	}
-	if i < len(fixedTabs()) {
-		return ui.Line{ui.S(role, m.tabName(i)[1:])}
+	if m.tabName(i) == chatTab {
+		return append(ui.Line{ui.S(role, chatTab[1:])}, m.chat.Badge()...)
+	} else if i < len(fixedTabs()) {
+		return ui.Line{ui.S(role, overviewTab[1:])}
 	}
 	server := m.snapshot.Servers[i-len(fixedTabs())]
 	label := ui.Line{ui.Glyph(server.Status), ui.Space(1), ui.S(role, ui.Brief(server.Name))}

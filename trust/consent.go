@@ -121,6 +121,7 @@ type Decision struct {
 	home.Approval
 	Denial bool
 	Once   bool
+	Tool   bool // Name is a tool that the agent may always call
 	Source string
 }
 
@@ -129,6 +130,8 @@ func (d Decision) Verb() string {
 	switch {
 	case d.Denial:
 		return "denied"
+	case d.Tool:
+		return "always runs"
 	case d.Once:
 		return "allowed once"
 	}
@@ -172,16 +175,26 @@ func (p Policy) Decisions() []Decision {
 	for _, row := range p.Settings.Managed.Approvals {
 		all = append(all, Decision{Approval: row, Source: ByAdministrator})
 	}
+	for _, tool := range p.Tools {
+		all = append(all, Decision{Approval: home.Approval{ProjectRoot: tool.Project, Name: tool.Tool, Fingerprint: tool.Identity}, Tool: true, Source: ByPerson})
+	}
 	return append(all, p.Denials()...)
 }
 
 // Revoke removes saved decisions of the person's own.
 func Revoke(h home.Home, decisions []Decision) error {
+	for _, decision := range decisions {
+		if decision.Tool {
+			if err := revokeTool(h, decision.ProjectRoot, decision.Name); err != nil {
+				return err
+			}
+		}
+	}
 	return h.EditSettings(func(e *home.Editor) {
 		for _, decision := range decisions {
 			if decision.Denial {
 				e.List(home.KeyDenied, decision.Name, false)
-			} else {
+			} else if !decision.Tool {
 				e.Revoke(func(row home.Approval) bool { return row == decision.Approval })
 			}
 		}

@@ -38,6 +38,7 @@ type Policy struct {
 	Settings home.Settings
 	Project  Project
 	Ledger   Ledger
+	Tools    []ToolApproval
 	TrustAll bool               // --trust-project-mcp
 	Once     map[string]Consent // by name, for this run
 	// Named holds the fingerprints that the --mcp-config file had when the person named it.

@@ -35,12 +35,14 @@ type app struct {
 	configPath   string
 	noMCP        bool
 	trustProject bool
+	run          runFlags
 }
 
 // The exit codes, apart from 0.
 const (
-	exitFailure = 1
-	exitUsage   = 2
+	exitFailure     = 1
+	exitUsage       = 2
+	exitInterrupted = 3 // a headless run waits for a person
 	// exitSignal plus the signal's number is what shells report.
 	exitSignal = 128
 )
@@ -114,8 +116,25 @@ func (a *app) rootCommand() *cobra.Command {
 			a.running = true
 			return nil
 		},
-		RunE: func(command *cobra.Command, _ []string) error { return a.panel(command.Context()) },
+		SuggestionsMinimumDistance: 2,
+		Args: func(command *cobra.Command, args []string) error {
+			// -r takes its optional value as the next word too.
+			if len(args) == 1 && a.run.resume == latestThread {
+				a.run.resume, args = args[0], nil
+			}
+			return noSuchCommand(command, args)
+		},
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := a.run.check(command); err != nil {
+				return usageError{err}
+			}
+			if command.Flags().Changed(promptFlag) {
+				return a.headless(command.Context())
+			}
+			return a.panel(command.Context())
+		},
 	}
+	a.run.register(root)
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.configPath, "mcp-config", "", "also load the servers in this `file`, above all others")
 	flags.BoolVar(&a.noMCP, "no-mcp", false, "load no servers")
@@ -125,7 +144,7 @@ func (a *app) rootCommand() *cobra.Command {
 			a.offersCommand("resources", (*mcp.Hub).Resources), a.readCommand(), a.offersCommand("prompts", (*mcp.Hub).Prompts), a.promptCommand(),
 			a.addCommand(), a.removeCommand(), a.switchCommand("enable", "on"), a.switchCommand("disable", "off"), a.importCommand(),
 			a.loginCommand(), a.logoutCommand()),
-		a.demoCommand(),
+		a.demoCommand(), a.threadsCommand(),
 		a.trustCommand(),
 	)
 	return root
@@ -137,13 +156,20 @@ func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
 		if len(args) == 0 {
 			return command.Help()
 		}
-		if near := command.SuggestionsFor(args[0]); near != nil {
-			return usagef("there is no command %q; did you mean %q?", name+" "+args[0], name+" "+near[0])
-		}
-		return usagef("there is no command %q", name+" "+args[0])
+		return noSuchCommand(command, args)
 	}}
 	parent.AddCommand(commands...)
 	return parent
+}
+
+func noSuchCommand(parent *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if near := parent.SuggestionsFor(args[0]); len(near) > 0 {
+		return usagef("there is no command %q; did you mean %q?", args[0], near[0])
+	}
+	return usagef("there is no command %q", args[0])
 }
 
 // takes checks the number of arguments. A negative most means any number.

@@ -8,7 +8,6 @@ import (
 	"patchbay/internal/demo"
 	"patchbay/internal/home"
 	"patchbay/internal/workspace"
-	"patchbay/model"
 )
 
 func (a *app) demoCommand() *cobra.Command {
@@ -43,6 +42,6 @@ func (a *app) demo(ctx context.Context) error {
 		return err
 	}
 	defer w.Close()
-	_, err = a.showPanel(ctx, model.Options{Workspace: w})
+	_, err = a.showPanel(ctx, w)
 	return err
 }

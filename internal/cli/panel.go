@@ -8,6 +8,7 @@ import (
 
 	"patchbay/internal/workspace"
 	"patchbay/model"
+	"patchbay/model/chat"
 )
 
 const framesPerSecond = 120
@@ -16,7 +17,7 @@ func (a *app) needTerminal() error {
 	if isTerminal(a.In) && isTerminal(a.Out) {
 		return nil
 	}
-	return errors.New("the panel needs a terminal. In a script, use `patchbay mcp list`, `patchbay mcp config`, `patchbay mcp tools` or `patchbay mcp call`")
+	return errors.New("the panel needs a terminal. In a script, use `patchbay mcp list`, `patchbay mcp config`, `patchbay mcp tools`, `patchbay mcp call` or `patchbay -n PROMPT`")
 }
 
 func (a *app) panel(ctx context.Context) error {
@@ -24,26 +25,35 @@ func (a *app) panel(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer w.Close()
 	if err := a.needTerminal(); err != nil {
 		return err
 	}
-	defer w.Close()
-	wantsDemo, err := a.showPanel(ctx, model.Options{Workspace: w})
+	wantsDemo, err := a.showPanel(ctx, w)
 	if wantsDemo && err == nil {
 		return a.demo(ctx)
 	}
 	return err
 }
 
-func (a *app) showPanel(ctx context.Context, opts model.Options) (wantsDemo bool, err error) {
+func (a *app) showPanel(ctx context.Context, w *workspace.Workspace) (wantsDemo bool, err error) {
+	assembly, err := a.assemble(w, "")
+	if err != nil {
+		return false, err
+	}
+	defer assembly.close()
+	opts := model.Options{Workspace: w, NoColor: w.Home.Shell.Get("NO_COLOR") != ""}
+	opts.Chat = chat.Options{Agent: assembly.Agent, Mode: a.run.mode(w), Allow: a.run.allow, Context: a.run.context, MaxTurns: a.run.maxTurns}
+	if opts.Chat.Thread, err = a.threadToResume(ctx, assembly.Agent); err != nil {
+		return false, err
+	}
 	ctx, quit := context.WithCancel(ctx)
 	defer quit()
-	opts.NoColor = opts.Workspace.Home.Shell.Get("NO_COLOR") != ""
 	panel := model.New(ctx, opts)
 	program := tea.NewProgram(panel, tea.WithInput(a.In), tea.WithOutput(a.Out), tea.WithEnvironment(a.Environ),
 		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
 	defer context.AfterFunc(ctx, program.Quit)()
-	opts.Workspace.Start()
+	w.Start()
 	_, err = program.Run()
 	return panel.WantsDemo, errors.Join(err, context.Cause(ctx))
 }

@@ -47,15 +47,18 @@ func (a *app) trustListCommand() *cobra.Command {
 			return exitError(exitFailure)
 		}
 		report := struct {
-			Approvals []approvalReport `json:"approvals"`
-			Denials   []denialReport   `json:"denials"`
-			Waiting   []string         `json:"waiting"`
-		}{[]approvalReport{}, []denialReport{}, []string{}}
+			Approvals []approvalReport     `json:"approvals"`
+			Denials   []denialReport       `json:"denials"`
+			Waiting   []string             `json:"waiting"`
+			Tools     []trust.ToolApproval `json:"tools"`
+		}{[]approvalReport{}, []denialReport{}, []string{}, []trust.ToolApproval{}}
 		rows := [][]string{{"NAME", "DECISION", "BY", "PROJECT"}}
 		for _, d := range snapshot.Policy.Decisions() {
 			project := w.Home.Abbreviate(d.ProjectRoot)
 			if d.Denial {
 				project, report.Denials = "every project", append(report.Denials, denialReport{d.Name, d.Source})
+			} else if d.Tool {
+				report.Tools = append(report.Tools, trust.ToolApproval{Project: d.ProjectRoot, Tool: d.Name, Identity: d.Fingerprint})
 			} else {
 				report.Approvals = append(report.Approvals, approvalReport{d.Name, d.ProjectRoot, d.Fingerprint, d.GitCommonDir, d.Source})
 			}

@@ -21,7 +21,7 @@ func TestPanelShowsEveryServerLive(t *testing.T) {
 	Eventually(t, "a restart", func() bool { return len(m.Started("events")) == 2 })
 	term.sees("✓ Loaded 17").press(enter).sees("1 Tools", "Returns its arguments.", `"type": "object"`)
 	term.press("/", "owned").sees("1 of 17", `\x1b]0;owned\x07`, "工具 😀").press(enter)
-	term.press(tab).sees("starting up", "Press r to try now").press(shiftTab, shiftTab).sees("STATUS")
+	term.press(tab).sees("starting up", "Press r to try now").press(shiftTab, shiftTab, shiftTab).sees("STATUS")
 	term.quit()
 	Lacks(t, term.output(), "\x1b]0;owned")
 	Equal(t, term.emulator.IsAltScreen(), false)

@@ -55,6 +55,7 @@ type Settings struct {
 	ConnectTimeout time.Duration
 	TokensInFiles  bool
 	Theme          string
+	Models         Models
 	Warnings       []string
 	// Err means that a file which may hold a denial could not be read.
 	Err error
@@ -79,13 +80,8 @@ func (h Home) ReadSettings() Settings {
 		s.timeout("[patchbay] connect_timeout", user.scalar("patchbay", "connect_timeout")),
 		defaultConnectTimeout)
 	s.Theme = user.scalar("patchbay", "theme")
-	switch store := user.scalar("patchbay", "token_store"); store {
-	case "file":
-		s.TokensInFiles = true
-	case "", "auto":
-	default:
-		s.warn(`[patchbay] token_store = %q is ignored: write "file" or "auto"`, store)
-	}
+	s.TokensInFiles = s.choice(user, "patchbay", "token_store", "auto", "file") == "file"
+	s.readModels(user)
 	if _, present := user.value("mcp", "enabled_project_servers"); present {
 		s.warn("[mcp] enabled_project_servers is ignored: approve a server with `patchbay trust allow NAME`")
 	}

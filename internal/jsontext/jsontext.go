@@ -116,3 +116,11 @@ func Depth(raw string) int {
 	}
 	return deepest
 }
+
+// Embed is text as a value inside other JSON: itself if it is JSON, and otherwise a string. "" stays empty.
+func Embed(text string) json.RawMessage {
+	if text != "" && !json.Valid([]byte(text)) {
+		text = Quote(text)
+	}
+	return json.RawMessage(text)
+}

@@ -1,16 +1,36 @@
 package textfile
 
-import "path/filepath"
+import (
+	"os"
+	"path/filepath"
+)
 
-// Resolve follows the links in path. The part that does not exist stays as it is.
+const maxLinkHops = 40
+
+// Resolve follows the links in path, even one whose target does not exist yet. The part that does not exist stays as it is.
 func Resolve(path string) string {
+	hops := maxLinkHops
+	return resolve(path, &hops)
+}
+
+func resolve(path string, hops *int) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(Resolve(parent), filepath.Base(path))
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path
 	}
-	return path
+	parent = resolve(parent, hops)
+	path = filepath.Join(parent, filepath.Base(path))
+	target, err := os.Readlink(path)
+	if err != nil || *hops == 0 {
+		return path
+	}
+	if *hops--; !filepath.IsAbs(target) {
+		target = filepath.Join(parent, target)
+	}
+	return resolve(target, hops)
 }
 
 // Within reports whether path is dir or lies below it, by their names alone.

@@ -17,7 +17,6 @@ import (
 const (
 	lockPatience = 45 * time.Second // longer than a token refresh, the longest holder
 	lockPoll     = 5 * time.Millisecond
-	maxLinkHops  = 40
 )
 
 // Lock takes the advisory lock at path, which excludes other processes and goroutines alike.
@@ -84,7 +83,7 @@ func encodingOf(raw []byte) encoding.Encoding {
 // Replace leaves either the old content at path or the new, whenever it is cut short.
 // It writes through a symbolic link, since dotfiles are often linked.
 func Replace(path string, data []byte, mode os.FileMode) error {
-	path = followLinks(path)
+	path = Resolve(path)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -101,19 +100,4 @@ func Replace(path string, data []byte, mode os.FileMode) error {
 		return fmt.Errorf("cannot save %s: %w", path, withoutPath(err))
 	}
 	return nil
-}
-
-// followLinks differs from filepath.EvalSymlinks in that the target need not exist yet.
-func followLinks(path string) string {
-	for range maxLinkHops {
-		target, err := os.Readlink(path)
-		if err != nil {
-			break
-		}
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(Resolve(filepath.Dir(path)), target)
-		}
-		path = target
-	}
-	return path
 }

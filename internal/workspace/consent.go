@@ -25,7 +25,7 @@ func (w *Workspace) AllowOnce(entries []config.Entry) error {
 // Allow saves approvals for entries, as the person was shown them.
 func (w *Workspace) Allow(entries []config.Entry) error {
 	defer w.Reload()
-	policy := w.currentPolicy()
+	policy := w.Policy()
 	if err := policy.Allow(w.Home, entries); err != nil || policy.EnabledByVariable() == nil {
 		return err
 	}
@@ -54,7 +54,14 @@ func (w *Workspace) Revoke(decisions []trust.Decision) error {
 	return trust.Revoke(w.Home, decisions)
 }
 
-func (w *Workspace) currentPolicy() trust.Policy {
+// AllowTool lets the agent call a tool unasked in this project, for as long as it has that identity.
+func (w *Workspace) AllowTool(name, identity string) error {
+	defer w.Reload()
+	return trust.AllowTool(w.Home, trust.ToolApproval{Project: w.Sources.Project, Tool: name, Identity: identity})
+}
+
+// Policy is the settings and decisions in force now.
+func (w *Workspace) Policy() trust.Policy {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.policy

@@ -67,6 +67,8 @@ func (w *Workspace) read() {
 		w.report(fmt.Errorf("%w. No project server starts until then", settings.Err))
 	}
 	w.report(err)
+	w.policy.Tools, err = trust.ReadToolApprovals(w.Home)
+	w.report(err)
 }
 
 func (w *Workspace) report(problem error) {
@@ -106,7 +108,7 @@ func (w *Workspace) watch(ctx context.Context) {
 func (w *Workspace) watchedPaths() []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	paths := append(w.logins.Dirs(), w.Home.SettingsFile(), w.Home.EnvFile(), w.Home.Managed)
+	paths := append(w.logins.Dirs(), w.Home.SettingsFile(), w.Home.EnvFile(), w.Home.Managed, w.Home.State("always.json"))
 	for _, file := range w.files {
 		paths = append(paths, file.Path)
 	}

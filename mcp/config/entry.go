@@ -9,18 +9,15 @@ import (
 	"github.com/tidwall/gjson"
 
 	"patchbay/internal/jsontext"
+	"patchbay/mcp/tool"
 )
 
 // ValidName reports whether name may name a server. It becomes part of file names.
-func ValidName(name string) bool { return name != "" && !strings.ContainsFunc(name, outsideName) }
-
-func outsideName(c rune) bool {
-	return c != '_' && c != '-' && (c < '0' || c > '9') && (c < 'a' || c > 'z') && (c < 'A' || c > 'Z')
-}
+func ValidName(name string) bool { return name != "" && !strings.ContainsFunc(name, tool.OutsideName) }
 
 // MendName turns any text into a valid server name.
 func MendName(name string) string {
-	if words := strings.FieldsFunc(name, outsideName); len(words) > 0 {
+	if words := strings.FieldsFunc(name, tool.OutsideName); len(words) > 0 {
 		return strings.Join(words, "-")
 	}
 	return "server"

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Transport is how a server is reached.
@@ -99,6 +100,10 @@ type Entry struct {
 	Raw         string // the definition as compact JSON
 	Fingerprint string
 	Disabled    bool
+	// Prefix, if not nil, goes before the names of its tools in place of "{server}_".
+	Prefix *string
+	// CallTimeout, if not zero, replaces the general one.
+	CallTimeout time.Duration
 	Ignored     []string // fields that patchbay does not read
 	Warnings    []string
 	Err         error // why the entry is refused

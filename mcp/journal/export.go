@@ -21,12 +21,7 @@ func (v View[T]) JSONLines() []byte {
 
 // MarshalJSON embeds each frame as JSON, or as a string if it was cut short.
 func (e Exchange) MarshalJSON() ([]byte, error) {
-	frame := func(text string) json.RawMessage {
-		if text != "" && !json.Valid([]byte(text)) {
-			text = jsontext.Quote(text)
-		}
-		return json.RawMessage(text)
-	}
+	frame := jsontext.Embed
 	return json.Marshal(struct {
 		Time       time.Time       `json:"time"`
 		Incoming   bool            `json:"incoming"`

@@ -105,3 +105,17 @@ func (j *Journal) Traffic() View[Exchange] {
 	exchanges := j.traffic.items
 	return View[Exchange]{j.traffic.dropped, len(exchanges), func(i int) Exchange { return exchanges[i].masked() }}
 }
+
+// Tagged is the exchanges that a caller gave a tag.
+func (j *Journal) Tagged(tag string) []Exchange {
+	j.mu.Lock()
+	all := j.traffic.items
+	j.mu.Unlock()
+	var tagged []Exchange
+	for _, pending := range all {
+		if pending.state.Load().Tag == tag {
+			tagged = append(tagged, pending.masked())
+		}
+	}
+	return tagged
+}

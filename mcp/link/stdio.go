@@ -39,8 +39,8 @@ func (l *Link) openLocal() error {
 	childIn, stdin, inErr := os.Pipe()
 	stdout, childOut, outErr := os.Pipe()
 	stderr, childErr, errErr := os.Pipe()
-	defer closeFiles(childIn, childOut, childErr)
-	l.release = func() { closeFiles(stdin, stdout, stderr) }
+	defer proc.CloseFiles(childIn, childOut, childErr)
+	l.release = func() { proc.CloseFiles(stdin, stdout, stderr) }
 	if err := errors.Join(inErr, outErr, errErr); err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (l *Link) openLocal() error {
 	l.inner = transport.NewIO(frames, stdin, nil)
 	l.release = func() {
 		process.Stop()
-		closeFiles(stdout, stderr)
+		proc.CloseFiles(stdout, stderr)
 	}
 	l.workers.Go(func() {
 		l.opts.Journal.Copy(journal.Stderr, stderr)
@@ -76,12 +76,6 @@ func (l *Link) openLocal() error {
 		l.abort(&ExitError{outcome, l.opts.Journal.Tail(started, tailLines)})
 	})
 	return nil
-}
-
-func closeFiles(files ...*os.File) {
-	for _, file := range files {
-		_ = file.Close()
-	}
 }
 
 func closedWithin(patience time.Duration, channels ...<-chan struct{}) bool {

@@ -3,6 +3,7 @@ package tool
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -52,6 +53,18 @@ func Params(schema string) []Param {
 		params[i].Required = required[params[i].Name]
 	}
 	return params
+}
+
+// Properties yields the properties of a schema and of every part that it is composed of. A name may recur.
+func Properties(root gjson.Result) iter.Seq2[string, gjson.Result] {
+	return func(yield func(string, gjson.Result) bool) {
+		more := true
+		walkSchema(root, root, func(part map[string]gjson.Result, _ bool) {
+			for name, property := range jsontext.Members(part["properties"]) {
+				more = more && yield(name, property)
+			}
+		})
+	}
 }
 
 // walkSchema visits a schema and the parts that it is composed of.

@@ -51,6 +51,12 @@ const (
 	CopyCommand
 	Follow
 
+	Browse
+	Approve
+	EditCall
+	Reject
+	Always
+
 	FilterMode
 	ReadOnly
 
@@ -136,6 +142,13 @@ func Table() []Group {
 			{Resend, "r", "resend", "Send it again"},
 			{CopyCommand, "c", "copy command", "Copy the call as a `patchbay mcp call` line"},
 			{Follow, "f", "follow", "Follow a resource's updates, or stop"},
+		}},
+		{"The chat", []Binding{
+			{Browse, "ctrl+o", "tool calls", "Go through the tool calls; enter opens one with its result and its traffic"},
+			{Approve, "y", "approve", "Approve the call"},
+			{EditCall, "e", "edit", "Edit its arguments, and run it with those"},
+			{Reject, "n", "reject", "Reject it, with a message for the model"},
+			{Always, "a", "always", "Always allow this tool in this project"},
 		}},
 		{"The filter preview", []Binding{
 			{FilterMode, "ctrl+t", "other list", "Switch between allowedTools and disabledTools"},

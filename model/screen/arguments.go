@@ -73,9 +73,12 @@ func (a *Arguments) Set(object string) {
 	}
 	a.fill(object)
 	if again, err := a.object(); err != nil || jsontext.Canonical(again) != jsontext.Canonical(object) {
-		a.raw = ui.NewEditor(jsontext.Indent(object), "")
+		a.SetJSON(object)
 	}
 }
+
+// SetJSON shows an object as JSON.
+func (a *Arguments) SetJSON(object string) { a.raw = ui.NewEditor(jsontext.Indent(object), "") }
 
 func (a *Arguments) fill(object string) {
 	values := jsontext.Fields(gjson.Parse(object))
@@ -147,7 +150,7 @@ func (a *Arguments) Take(action keys.Action) (tea.Cmd, bool) {
 	case action == keys.External:
 		return a.editExternally(object), true
 	case a.raw == nil:
-		a.raw = ui.NewEditor(jsontext.Indent(object), "")
+		a.SetJSON(object)
 	default:
 		if a.Set(object); a.raw != nil {
 			a.Fault = cmp.Or(tool.CheckObject(object), errors.New("the form cannot hold these values, so they stay JSON"))

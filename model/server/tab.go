@@ -22,7 +22,6 @@ type Tab struct {
 	*shared
 	panes   []pane
 	tools   *toolsPane
-	traffic *trafficPane
 	current int
 	above   int // rows above the pane
 }
@@ -43,13 +42,13 @@ type shared struct {
 // New returns a server's tab.
 func New(host Host, backend Backend, shorten func(path string) string, server *workspace.Server) *Tab {
 	s := &shared{host, backend, shorten, server}
-	t := &Tab{shared: s, tools: &toolsPane{shared: s}, traffic: &trafficPane{shared: s}}
+	t := &Tab{shared: s, tools: &toolsPane{shared: s}}
 	t.panes = []pane{
 		{"Tools", t.tools},
 		{"Resources", &offersPane{shared: s, kind: "resources", list: backend.Resources}},
 		{"Prompts", &offersPane{shared: s, kind: "prompts", list: backend.Prompts}},
 		{"Logs", newLogsPane(s)},
-		{"Traffic", t.traffic},
+		{"Traffic", &trafficPane{shared: s}},
 		{"Config", &configPane{shared: s}},
 	}
 	t.Screen = t.tools
@@ -65,13 +64,6 @@ func (t *Tab) ShowTool(name string) {
 
 // ShowsTools reports whether the first pane is in view.
 func (t *Tab) ShowsTools() bool { return t.current == 0 }
-
-// ShowTraffic shows the exchanges that match a query, such as a call's tag.
-func (t *Tab) ShowTraffic(query string) {
-	t.traffic.paused = false
-	t.traffic.Find(query)
-	t.show(int(keys.Pane5 - keys.Pane1))
-}
 
 // Subject is the tab's server.
 func (t *Tab) Subject() *workspace.Server { return t.server }

@@ -9,7 +9,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"patchbay/mcp/journal"
 	"patchbay/model/keys"
@@ -42,9 +41,13 @@ func (p *trafficPane) Refresh() tea.Cmd {
 			e := traffic.At(i)
 			return screen.Contains(query, e.Method, e.Caller, e.Tag, e.Failure, e.Params, e.Body)
 		},
-		Row:    func(i, width int) ui.Line { return exchangeRow(traffic.At(i), width) },
-		Detail: func(i int) *ui.Page { return exchangeDetail(traffic.At(i)) },
-		Empty:  []string{"Nothing has been sent.", "Each request appears here with its reply once the server runs."},
+		Row: func(i, width int) ui.Line { return exchangeRow(traffic.At(i), width) },
+		Detail: func(i int) *ui.Page {
+			page := &ui.Page{}
+			views.Exchange(page, traffic.At(i))
+			return page
+		},
+		Empty: []string{"Nothing has been sent.", "Each request appears here with its reply once the server runs."},
 	})
 	p.End()
 	return nil
@@ -66,42 +69,6 @@ func exchangeRow(e journal.Exchange, width int) ui.Line {
 	subject := gjson.GetMany(e.Params, "name", "uri")
 	line := ui.Line{ui.Faint(e.Time.Format(time.TimeOnly) + " "), arrow, ui.Text(ui.Brief(e.Method)), ui.S(themes.Code, " "+ui.Brief(subject[0].Str+subject[1].Str)), ui.Muted(" " + e.Caller)}
 	return ui.Spread(line, outcome, width)
-}
-
-func exchangeDetail(e journal.Exchange) *ui.Page {
-	page, facts := &ui.Page{}, []ui.Line{{ui.Strong(e.Method)}}
-	fact := func(known bool, text string) {
-		if known {
-			facts = append(facts, ui.Line{ui.Muted(text)})
-		}
-	}
-	fact(e.ID != "", "id "+e.ID)
-	fact(e.Incoming, "from the server")
-	fact(e.Caller != "", "from "+e.Caller)
-	fact(e.HTTPStatus != 0, fmt.Sprint("HTTP ", e.HTTPStatus))
-	fact(e.Answered, ui.Duration(e.Latency))
-	page.Line(ui.Join(facts...)...)
-	if e.Failure != "" {
-		page.Text(themes.Error, e.Failure)
-	}
-	if e.Params != "" {
-		page.Heading("Params", ui.Faint("  "+ui.Bytes(e.Size)))
-		views.Body(page, metaLast(e.Params))
-	}
-	if e.Body != "" {
-		page.Heading("Reply", ui.Faint("  "+ui.Bytes(e.ReplySize)))
-		views.Body(page, metaLast(e.Body))
-	}
-	return page
-}
-
-// metaLast moves what every frame repeats below what is particular to this one.
-func metaLast(frame string) string {
-	if meta := gjson.Get(frame, "_meta"); meta.Exists() && gjson.Valid(frame) {
-		frame, _ = sjson.Delete(frame, "_meta") // the path is a constant
-		frame, _ = sjson.SetRaw(frame, "_meta", meta.Raw)
-	}
-	return frame
 }
 
 func (p *trafficPane) Keys() []keys.Offer {

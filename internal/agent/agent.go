@@ -1,0 +1,308 @@
+// Package agent is the loop behind the chat, headless runs and HTTP. It is a state machine over the
+// thread store: it takes input or decisions, emits events, and ends as done or interrupted.
+// It never waits for a person.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"patchbay/internal/agent/llm"
+	"patchbay/internal/agent/middleware"
+	"patchbay/internal/agent/threads"
+	"patchbay/internal/agent/tools"
+	"patchbay/internal/home"
+)
+
+// DefaultMaxTurns bounds the model's calls in one run.
+const DefaultMaxTurns = 100
+
+// Agent is everything that the loop is given. Its functions are asked again at each step,
+// so that logins, reloads and filters apply to a conversation that is under way.
+type Agent struct {
+	// ID keeps this agent's threads apart. It is "" for the built-in one.
+	ID string
+	// Instructions follows the built-in part of the system prompt.
+	Instructions string
+	// Model is the one to use when a run names none.
+	Model func() string
+
+	Store    func() (*threads.Store, error)
+	Settings func() home.Models
+	Open     func(model string) (llm.Model, error)
+	Tools    func(thread string) (tools.Box, error)
+	// Memory is the text that every run starts with. It may be nil.
+	Memory func(context.Context) (string, error)
+	// Ready says why no run may start. It may be nil.
+	Ready func() error
+
+	Policy     Policy
+	Middleware middleware.Chain
+
+	// withheld holds why a provider refused a tool, by model, name and schema.
+	withheld sync.Map
+	// runs is held for reading by each run.
+	runs sync.RWMutex
+}
+
+// Wait returns once every run has stored its last step. No run may begin afterwards.
+func (a *Agent) Wait() { a.runs.Lock() }
+
+// Request starts a run, with input, with decisions, or with neither to go on from where the thread stopped.
+type Request struct {
+	// Thread is the id of one that exists, or "" for a new one of the person's own.
+	Thread string
+	Input  []llm.Message
+	Resume *Resume
+	// RecoverOnly closes what a dead run left in flight, and goes no further.
+	RecoverOnly bool
+
+	Model    string
+	Mode     Mode
+	Allow    []string // patterns of tools that run unasked
+	Context  map[string]string
+	MaxTurns int
+	// Emit is called for one event at a time. It may be nil.
+	Emit func(Event)
+}
+
+// Event is something that a run has to show. One of its fields is set.
+type Event struct {
+	Delta  llm.Delta
+	Step   *threads.Step // that has been stored
+	Notice string
+}
+
+// Outcome is how a run ended.
+type Outcome struct {
+	// Waiting is set when a person must decide.
+	Waiting *threads.Plan
+	Answer  string
+	Usage   llm.Usage
+}
+
+// Run is one run, from Begin until Finish.
+type Run struct {
+	Request
+	ID    string
+	State *threads.State
+
+	agent        *Agent
+	lease        *threads.Lease
+	memory       string
+	usage        llm.Usage
+	earlierCalls int             // in the thread, before this run
+	told         map[string]bool // notices
+	storing      sync.Mutex
+}
+
+// Begin takes the thread, and checks the request. If it fails, nothing has changed. Finish must follow.
+func (a *Agent) Begin(ctx context.Context, request Request) (_ *Run, failure error) {
+	a.runs.RLock()
+	defer func() {
+		if failure != nil {
+			a.runs.RUnlock()
+		}
+	}()
+	r := &Run{Request: request, ID: uuid.NewString(), agent: a, told: map[string]bool{}}
+	r.Model, r.MaxTurns = cmp.Or(r.Model, a.Model()), cmp.Or(r.MaxTurns, DefaultMaxTurns)
+	if !r.RecoverOnly {
+		if _, err := a.Open(r.Model); err != nil {
+			return nil, err
+		}
+		if a.Ready != nil {
+			if err := a.Ready(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	store, err := a.Store()
+	if err != nil {
+		return nil, err
+	}
+	if r.Thread == "" {
+		thread, err := store.Create(ctx, threads.Thread{Scope: threads.Scope{Agent: a.ID}})
+		if err != nil {
+			return nil, err
+		}
+		r.Thread = thread.ID
+	}
+	if r.lease, err = store.Lease(ctx, r.Thread, r.ID); err != nil {
+		return nil, err
+	}
+	if r.State, err = store.Load(ctx, r.Thread); err == nil && r.Resume != nil {
+		err = r.Resume.check(r.State.Waiting())
+	}
+	if err != nil {
+		r.lease.Release("")
+		return nil, err
+	}
+	return r, nil
+}
+
+// Finish runs until the model has answered, or a person must decide, and then frees the thread.
+func (r *Run) Finish(ctx context.Context) (Outcome, error) {
+	defer r.agent.runs.RUnlock()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(r.lease.Ended, func() { cancel(context.Cause(r.lease.Ended)) })()
+	err := r.loop(ctx)
+	outcome, status := Outcome{Waiting: r.State.Waiting(), Usage: r.usage}, threads.Idle
+	switch {
+	case outcome.Waiting != nil:
+		status = threads.Interrupted
+	case err != nil && ctx.Err() == nil:
+		status = threads.Failed
+	case len(r.State.Messages) > 0 && r.latest().Role == llm.Assistant:
+		outcome.Answer = r.latest().Text
+	}
+	r.lease.Release(status)
+	return outcome, err
+}
+
+func (r *Run) latest() llm.Message { return r.State.Messages[len(r.State.Messages)-1] }
+
+func (r *Run) loop(ctx context.Context) error {
+	if err := r.closeCalls(false); err != nil || r.RecoverOnly {
+		return err
+	}
+	if err := r.takeRequest(ctx); err != nil {
+		return err
+	}
+	r.earlierCalls = r.State.Calls - len(r.State.Open)
+	for turns := 0; ; turns++ {
+		if len(r.State.Open) > 0 {
+			if err := r.runCalls(ctx); err != nil || r.State.Waiting() != nil {
+				return err
+			}
+		}
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case len(r.State.Messages) == 0 || r.latest().Role == llm.Assistant:
+			return nil
+		case turns == r.MaxTurns:
+			return fmt.Errorf("the model has not finished after %d turns, which is the limit", turns)
+		}
+		if err := r.generate(ctx, turns); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *Run) takeRequest(ctx context.Context) (err error) {
+	if r.agent.Memory != nil {
+		if r.memory, err = r.agent.Memory(ctx); err != nil {
+			return err
+		}
+	}
+	if r.Resume != nil {
+		return r.takeDecisions(ctx)
+	}
+	input := slices.Clone(r.Input)
+	for i := range input {
+		for _, text := range []*string{&input[i].Text, &input[i].Attached} {
+			if *text, err = r.agent.Middleware.Input(ctx, r.forMiddleware(), *text); err != nil {
+				return err
+			}
+		}
+	}
+	if len(input) > 0 {
+		err = r.closeCalls(true)
+	}
+	for i := range input {
+		if err == nil {
+			err = r.store(threads.Step{Message: &input[i]})
+		}
+	}
+	return err
+}
+
+// closeCalls gives a result to each call that a dead run had started, and with all, to those that never began.
+func (r *Run) closeCalls(all bool) error {
+	for _, call := range slices.Clone(r.State.Open) {
+		result := tools.Failure("Not run: the conversation went on without it.")
+		if slices.Contains(r.State.Started, call.ID) {
+			result.Text = "outcome unknown: patchbay stopped while this call was running, and did not repeat it. Check whether it took effect before you try again."
+		} else if !all {
+			continue
+		}
+		if err := r.storeResult(call.ID, result); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Run) forMiddleware() middleware.Run {
+	return middleware.Run{Thread: r.Thread, ID: r.ID, Context: r.Context}
+}
+
+// store saves a step before anything acts on it.
+func (r *Run) store(step threads.Step) error {
+	r.storing.Lock()
+	defer r.storing.Unlock()
+	step.Seq = len(r.State.Steps)
+	if err := r.lease.Append(step); err != nil {
+		return err
+	}
+	r.State.Apply(step)
+	r.emit(Event{Step: &step})
+	return nil
+}
+
+func (r *Run) emit(event Event) {
+	if r.Emit != nil {
+		r.Emit(event)
+	}
+}
+
+// tell gives a notice once in a run.
+func (r *Run) tell(format string, args ...any) {
+	if notice := fmt.Sprintf(format, args...); !r.told[notice] {
+		r.told[notice] = true
+		r.emit(Event{Notice: notice})
+	}
+}
+
+// Find returns one of the person's own threads of this agent: by the start of its id, or with "" the latest.
+func (a *Agent) Find(ctx context.Context, prefix string) (threads.Thread, error) {
+	store, err := a.Store()
+	if err != nil {
+		return threads.Thread{}, err
+	}
+	if prefix == "" {
+		all, err := a.Threads(ctx)
+		if err != nil || len(all) == 0 {
+			return threads.Thread{}, cmp.Or(err, errors.New("there is no thread to resume"))
+		}
+		return all[0], nil
+	}
+	thread, err := store.Find(ctx, prefix)
+	switch {
+	case err != nil:
+	case thread.Served:
+		err = fmt.Errorf("thread %s was made over HTTP, and goes on only there", thread.ID)
+	case thread.Agent != a.ID && thread.Agent == "":
+		err = fmt.Errorf("thread %s belongs to no agent folder; resume it without --agent", thread.ID)
+	case thread.Agent != a.ID:
+		err = fmt.Errorf("thread %s belongs to the agent %s; resume it with that --agent", thread.ID, thread.Agent)
+	}
+	return thread, err
+}
+
+// Threads lists the person's own threads of this agent, the latest first.
+func (a *Agent) Threads(ctx context.Context) ([]threads.Thread, error) {
+	store, err := a.Store()
+	if err != nil {
+		return nil, err
+	}
+	all, err := store.List(ctx, &threads.Scope{Agent: a.ID})
+	return slices.DeleteFunc(all, func(t threads.Thread) bool { return t.Steps == 0 }), err
+}

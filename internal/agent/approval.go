@@ -1,0 +1,254 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"patchbay/internal/agent/llm"
+	"patchbay/internal/agent/middleware"
+	"patchbay/internal/agent/threads"
+	"patchbay/internal/agent/tools"
+	"patchbay/internal/jsontext"
+	"patchbay/mcp/tool"
+)
+
+// Mode is what happens to a call that is not read-only, when no rule decides.
+type Mode string
+
+// The modes.
+const (
+	Manual   Mode = "manual"
+	Auto     Mode = "auto"
+	Yolo     Mode = "yolo"
+	Headless Mode = "headless"
+)
+
+// What a person may decide.
+const (
+	Approve = "approve"
+	Edit    = "edit"
+	Reject  = "reject"
+)
+
+const byPerson = "person"
+
+// Policy is the rules that stand whatever the mode.
+type Policy struct {
+	InterruptOn []Interrupt
+	// Always reports whether the person allows a tool, as it is defined now, for good. It may be nil.
+	Always func(tool, identity string) bool
+}
+
+// Interrupt is one entry of a folder's [interrupt_on]. With no decisions allowed, the tool never asks.
+type Interrupt struct {
+	Pattern string
+	Allowed []string
+}
+
+// InterruptFor finds the entry for a tool. Its own name beats a pattern, and among patterns one that asks wins.
+func (p Policy) InterruptFor(t *tools.Tool) (rule Interrupt, found bool) {
+	for _, entry := range p.InterruptOn {
+		if entry.Pattern == t.Name {
+			return entry, true
+		}
+		if t.Matches(entry.Pattern) && rule.Allowed == nil {
+			rule, found = entry, true
+		}
+	}
+	return rule, found
+}
+
+// Decision is a person's answer about one call.
+type Decision struct {
+	Type      string
+	Arguments string // for an edit
+	Message   string // for a rejection
+}
+
+// Resume answers a thread's waiting plan, with one decision for each call that it asks about.
+type Resume struct {
+	// Plan is that plan's id, or "" for whichever waits.
+	Plan      string
+	Decisions []Decision
+}
+
+// The ways in which a Resume is refused.
+var (
+	ErrNotWaiting  = errors.New("no such interrupt is waiting")
+	ErrBadDecision = errors.New("the decisions were refused")
+)
+
+func (resume *Resume) check(waiting *threads.Plan) error {
+	asks := waiting.Asks()
+	switch {
+	case asks == nil:
+		return fmt.Errorf("%w: this thread has none", ErrNotWaiting)
+	case resume.Plan != "" && resume.Plan != waiting.ID:
+		return fmt.Errorf("%w: the one that waits is %s", ErrNotWaiting, waiting.ID)
+	case len(resume.Decisions) != len(asks):
+		return fmt.Errorf("%w: %d calls wait, and there are %d decisions", ErrBadDecision, len(asks), len(resume.Decisions))
+	}
+	for i, decision := range resume.Decisions {
+		if !slices.Contains(asks[i].Allowed, decision.Type) {
+			return fmt.Errorf("%w: %s takes %s, not %q", ErrBadDecision, asks[i].Name, strings.Join(asks[i].Allowed, " or "), decision.Type)
+		}
+		if err := tool.CheckObject(decision.Arguments); decision.Type == Edit && err != nil {
+			return fmt.Errorf("%w: %w", ErrBadDecision, err)
+		}
+	}
+	return nil
+}
+
+func (r *Run) takeDecisions(ctx context.Context) error {
+	box, err := r.box()
+	if err != nil {
+		return err
+	}
+	r.earlierCalls = r.State.Calls - len(r.State.Open)
+	plan, decisions := threads.Plan{ID: r.State.Plan.ID, Rulings: slices.Clone(r.State.Plan.Rulings)}, r.Resume.Decisions
+	for i := range plan.Rulings {
+		ruling := &plan.Rulings[i]
+		if ruling.Verdict != threads.Ask {
+			continue
+		}
+		decision := decisions[0]
+		decisions, ruling.Verdict, ruling.By, ruling.Reason, ruling.Diff = decisions[1:], threads.Run, byPerson, "", ""
+		switch decision.Type {
+		case Reject:
+			ruling.Verdict, ruling.Reason = threads.Refuse, strings.TrimSpace("The person rejected this call. "+decision.Message)
+		case Edit:
+			// The new arguments pass the same checks. Middleware may deny them, but not change them again.
+			ruling.Arguments, ruling.Edited = decision.Arguments, true
+			if again := r.rule(ctx, box, ruling.Call); again.Verdict == threads.Refuse && again.By != string(Headless) {
+				ruling.Verdict, ruling.By, ruling.Reason = again.Verdict, again.By, again.Reason
+			} else if jsontext.Canonical(again.Arguments) != jsontext.Canonical(decision.Arguments) {
+				ruling.Verdict, ruling.By, ruling.Reason = threads.Refuse, "middleware", "Denied: middleware would change the arguments that the person gave."
+			}
+		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return r.store(threads.Step{Plan: &plan})
+}
+
+// plan rules on each open call.
+func (r *Run) plan(ctx context.Context, box tools.Box) *threads.Plan {
+	plan := &threads.Plan{ID: strings.ToLower(rand.Text())}
+	var forClassifier []*threads.Ruling
+	for _, call := range r.State.Open {
+		plan.Rulings = append(plan.Rulings, r.rule(ctx, box, call))
+	}
+	for i := range plan.Rulings {
+		if plan.Rulings[i].By == string(Auto) {
+			forClassifier = append(forClassifier, &plan.Rulings[i])
+		}
+	}
+	if forClassifier != nil {
+		r.classify(ctx, forClassifier)
+	}
+	return plan
+}
+
+func (r *Run) toolCall(call llm.Call, t *tools.Tool) middleware.ToolCall {
+	answer := r.State.Messages[r.lastAnswer()]
+	before := r.State.Calls - len(answer.Calls) + slices.IndexFunc(answer.Calls, func(other llm.Call) bool { return other.ID == call.ID })
+	return middleware.ToolCall{
+		Run: r.forMiddleware(), Count: middleware.Count{InRun: before - r.earlierCalls, InThread: before}, Call: call,
+		Repeatable: t != nil && (t.ReadOnly || t.Idempotent),
+	}
+}
+
+func (r *Run) lastAnswer() int {
+	at := len(r.State.Messages) - 1
+	for at >= 0 && r.State.Messages[at].Role != llm.Assistant {
+		at--
+	}
+	return at
+}
+
+// rule passes one call through middleware, and then through the rules of approval. The first that applies decides.
+func (r *Run) rule(ctx context.Context, box tools.Box, call llm.Call) threads.Ruling {
+	ruling := threads.Ruling{Call: call}
+	decide := func(verdict threads.Verdict, by, reason string) threads.Ruling {
+		ruling.Verdict, ruling.By, ruling.Reason = verdict, by, reason
+		return ruling
+	}
+	t, err := box.Find(call.Name)
+	if err == nil {
+		err = checkArguments(t, call.Arguments)
+	}
+	if err != nil {
+		return decide(threads.Refuse, "patchbay", err.Error())
+	}
+	arguments, err := r.agent.Middleware.Check(ctx, r.toolCall(call, t))
+	if err == nil && arguments != call.Arguments {
+		ruling.Arguments, err = arguments, checkArguments(t, arguments)
+	}
+	if err != nil {
+		return decide(threads.Refuse, "middleware", "Denied: "+err.Error())
+	}
+
+	effect := inspect(ctx, t, ruling.Arguments)
+	ruling.Server, ruling.Tool, ruling.Diff, ruling.Allowed = t.Server, cmp.Or(t.Bare, t.Name), effect.Diff, []string{Approve, Edit, Reject}
+	if ruling.Guarded = effect.Guarded(); t.Identity != nil {
+		ruling.Identity = t.Identity()
+	}
+	interrupt, listed := r.agent.Policy.InterruptFor(t)
+	if interrupt.Allowed != nil {
+		ruling.Allowed = interrupt.Allowed
+	}
+	switch always := r.agent.Policy.Always; {
+	case effect.Denied != "":
+		return decide(threads.Refuse, "permission", "Denied: "+effect.Denied+".")
+	case effect.Interrupt != "" || interrupt.Allowed != nil:
+		return decide(threads.Ask, "rule", cmp.Or(effect.Interrupt, "the agent's [interrupt_on] names it"))
+	case effect.Protected != "" && r.Mode == Headless:
+		return decide(threads.Refuse, string(Headless), "Refused: "+effect.Protected+", so this needs a person, and none is here.")
+	case effect.Protected != "" && r.Mode != Yolo:
+		return decide(threads.Ask, "protection", effect.Protected)
+	case listed:
+		return decide(threads.Run, "rule", "")
+	case t.ReadOnly:
+		return decide(threads.Run, "read-only", "")
+	case t.Matches(r.Allow...):
+		return decide(threads.Run, "--allow-tool", "")
+	case always != nil && t.Identity != nil && r.Mode != Headless && always(t.Name, ruling.Identity):
+		return decide(threads.Run, "always", "")
+	case r.Mode == Yolo:
+		return decide(threads.Run, string(Yolo), "")
+	case r.Mode == Headless:
+		return decide(threads.Refuse, string(Headless), "Refused: "+t.Name+" is not read-only, and nobody is here to approve it. It runs only if patchbay is started with --allow-tool "+t.Name+".")
+	}
+	ruling.Lasting = t.Identity != nil && r.agent.Policy.Always != nil
+	return decide(threads.Ask, string(r.Mode), "")
+}
+
+// checkArguments leaves an MCP tool's schema to its server, which may well be more lenient.
+func checkArguments(t *tools.Tool, arguments string) error {
+	if err := tool.CheckObject(arguments); err != nil {
+		return err
+	}
+	// Programs disagree on which of two equal keys counts, so a person could approve one and get the other.
+	if object := gjson.Parse(arguments); len(jsontext.Fields(object)) != len(object.Get("@keys").Array()) {
+		return errors.New("the arguments repeat a key")
+	}
+	if t.Server != "" {
+		return nil
+	}
+	return tool.Validate(t.Schema, arguments)
+}
+
+func inspect(ctx context.Context, t *tools.Tool, arguments string) tools.Effect {
+	if t.Inspect == nil {
+		return tools.Effect{}
+	}
+	return t.Inspect(ctx, arguments)
+}

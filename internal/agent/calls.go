@@ -1,0 +1,182 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+
+	"patchbay/internal/agent/llm"
+	"patchbay/internal/agent/threads"
+	"patchbay/internal/agent/tools"
+)
+
+const (
+	// maxResultBytes is about 25,000 tokens.
+	maxResultBytes = 100_000
+	maxWholeBytes  = 16 << 20
+	maxImages      = 20
+	maxTogether    = 16
+)
+
+// box is the tools now, with the loop's own.
+func (r *Run) box() (tools.Box, error) {
+	box, err := r.agent.Tools(r.Thread)
+	if box.Own = append(slices.Clip(box.Own), r.readResultTool()); r.searches(box) {
+		box.Own = append(box.Own, box.SearchTool())
+	}
+	return box, err
+}
+
+// runCalls decides on the open calls. Unless a person is needed for any, it runs them.
+func (r *Run) runCalls(ctx context.Context) error {
+	box, err := r.box()
+	if err != nil || r.State.Waiting() != nil {
+		return err
+	}
+	plan := r.State.Plan
+	if plan == nil {
+		if plan = r.plan(ctx, box); ctx.Err() == nil && plan.Asks() != nil {
+			return r.store(threads.Step{Plan: plan})
+		}
+	}
+	rulings := slices.DeleteFunc(slices.Clone(plan.Rulings), func(ruling threads.Ruling) bool {
+		return !slices.ContainsFunc(r.State.Open, func(call llm.Call) bool { return call.ID == ruling.ID })
+	})
+	readOnly := func(ruling threads.Ruling) bool {
+		t, err := box.Find(ruling.Name)
+		return err == nil && t.ReadOnly
+	}
+	for len(rulings) > 0 {
+		if ctx.Err() != nil {
+			return errors.Join(context.Cause(ctx), r.closeCalls(true))
+		}
+		together := 1
+		for readOnly(rulings[0]) && together < min(len(rulings), maxTogether) && readOnly(rulings[together]) {
+			together++
+		}
+		if err := r.runTogether(ctx, box, rulings[:together], !readOnly(rulings[0])); err != nil {
+			return err
+		}
+		rulings = rulings[together:]
+	}
+	return nil
+}
+
+func (r *Run) runTogether(ctx context.Context, box tools.Box, rulings []threads.Ruling, writes bool) error {
+	start := threads.Step{Writes: writes}
+	runs := make([]func() tools.Result, len(rulings))
+	for i, ruling := range rulings {
+		t, err := box.Find(ruling.Name)
+		if ruling.Verdict == threads.Run {
+			if err == nil {
+				err = r.stillAllowed(ctx, t, ruling)
+			}
+			if err != nil {
+				ruling.Verdict, ruling.By, ruling.Reason = threads.Refuse, "patchbay", "Not run: "+err.Error()+"."
+			} else {
+				start.Started = append(start.Started, ruling.ID)
+			}
+		}
+		runs[i] = r.prepare(ctx, t, ruling)
+	}
+	if start.Started != nil {
+		if err := r.store(start); err != nil {
+			return err
+		}
+	}
+	failures := make([]error, len(runs))
+	var running sync.WaitGroup
+	for i, run := range runs {
+		running.Go(func() { failures[i] = r.storeResult(rulings[i].ID, run()) })
+	}
+	running.Wait()
+	return cmp.Or(failures...)
+}
+
+// stillAllowed looks again just before a call runs: an earlier call may have made a link, or a server may have changed.
+func (r *Run) stillAllowed(ctx context.Context, t *tools.Tool, ruling threads.Ruling) error {
+	effect := inspect(ctx, t, ruling.Arguments)
+	switch {
+	case t.Identity != nil && t.Identity() != ruling.Identity:
+		return errors.New("the tool has changed since the call was approved")
+	case effect.Denied != "":
+		return errors.New(effect.Denied)
+	case ruling.By == byPerson && (effect.Guarded() == ruling.Guarded || ruling.Edited):
+	case effect.Interrupt != "" || effect.Protected != "" && r.Mode != Yolo:
+		return errors.New(effect.Guarded() + ", which was not so when the call was approved")
+	}
+	return nil
+}
+
+func (r *Run) prepare(ctx context.Context, t *tools.Tool, ruling threads.Ruling) func() tools.Result {
+	call := r.toolCall(ruling.Call, t)
+	call.Runs, call.By = ruling.Verdict == threads.Run, ruling.By
+	return func() tools.Result {
+		result := r.agent.Middleware.Tool(ctx, call, func(ctx context.Context) tools.Result {
+			if !call.Runs {
+				return tools.Failure("%s", ruling.Reason)
+			}
+			return t.Run(ctx, tools.Call{ID: ruling.ID, Thread: r.Thread, Arguments: ruling.Arguments, Context: r.Context})
+		})
+		if result.Failed && call.Runs && ctx.Err() != nil {
+			result.Text = "outcome unknown: the run was interrupted while this call was running. " + result.Text
+		}
+		if ruling.Edited {
+			result.Text = "[The person changed the arguments to " + ruling.Arguments + "]\n" + result.Text
+		}
+		return result
+	}
+}
+
+func (r *Run) storeResult(id string, result tools.Result) error {
+	text := strings.ToValidUTF8(result.Text, "\ufffd")
+	if strings.TrimSpace(text) == "" {
+		text = "(no output)"
+	}
+	step := threads.Step{Loaded: result.Loaded, Message: &llm.Message{
+		Role: llm.ToolRole, CallID: id, Text: text, Failed: result.Failed, Images: result.Images[:min(len(result.Images), maxImages)],
+	}}
+	if len(text) > maxResultBytes {
+		step.Whole = strings.ToValidUTF8(text[:min(len(text), maxWholeBytes)], "")
+		step.Message.Text = excerpt(step.Whole, id, 0, maxResultBytes-noteRoom)
+	}
+	return r.store(step)
+}
+
+// noteRoom keeps an excerpt with its note within the limit.
+const noteRoom = 400
+
+func excerpt(whole, id string, from, length int) string {
+	from = min(max(from, 0), len(whole))
+	to := min(from+length, len(whole))
+	for to < len(whole) && to > from && !utf8.RuneStart(whole[to]) {
+		to--
+	}
+	if to == len(whole) {
+		return whole[from:]
+	}
+	return whole[from:to] + fmt.Sprintf("\n[Cut at byte %d of %d. For more, call %s with id %q and offset %[1]d.]", to, len(whole), tools.ReadResult, id)
+}
+
+func (r *Run) readResultTool() tools.Tool {
+	steps := r.State.Steps
+	return tools.Tool{ReadOnly: true, Tool: llm.Tool{
+		Name: tools.ReadResult, Description: "Read on in a tool result that was cut.",
+		Schema: `{"type":"object","properties":{"id":{"type":"string"},"offset":{"type":"integer"}},"required":["id","offset"]}`,
+	}, Run: func(_ context.Context, call tools.Call) tools.Result {
+		id := gjson.Get(call.Arguments, "id").Str
+		for _, step := range steps {
+			if step.Whole != "" && step.Message.CallID == id {
+				return tools.Result{Text: excerpt(step.Whole, id, int(gjson.Get(call.Arguments, "offset").Int()), maxResultBytes-noteRoom)}
+			}
+		}
+		return tools.Failure("no result with the id %q was cut", id)
+	}}
+}

@@ -1,0 +1,166 @@
+// Package files is the agent's file tools, confined to one root and to its memory.
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/tidwall/gjson"
+
+	"patchbay/internal/agent/llm"
+	"patchbay/internal/agent/tools"
+	"patchbay/internal/jsontext"
+	"patchbay/internal/textfile"
+)
+
+// Files is what the tools may reach.
+type Files struct {
+	// Root gives the folder, and a function that lets go of it. It is nil when memory is all there is.
+	Root func(context.Context) (dir string, release func(), err error)
+	// Mount is the root's path inside a sandbox.
+	Mount  string
+	Memory *Memory
+	Guard  Guard
+}
+
+// session is the files for the length of one call.
+type session struct {
+	Files
+	dir  string
+	root *os.Root
+}
+
+func (f Files) use(ctx context.Context, work func(*session)) error {
+	s := &session{Files: f}
+	if f.Root != nil {
+		dir, release, err := f.Root(ctx)
+		if err != nil {
+			return err
+		}
+		defer release()
+		s.dir = textfile.Resolve(dir)
+		if s.root, err = os.OpenRoot(s.dir); err != nil {
+			return err
+		}
+		defer s.root.Close()
+		s.Guard = f.Guard.resolved(s.dir)
+	}
+	work(s)
+	return nil
+}
+
+type arguments = map[string]gjson.Result
+
+// Tools lists the file tools.
+func (f Files) Tools() []tools.Tool {
+	const path = `"path":{"type":"string","description":"From the project root."}`
+	schema := func(properties string, required ...string) string {
+		return `{"type":"object","properties":{` + properties + `},"required":` + jsontext.List(required) + `}`
+	}
+	return []tools.Tool{
+		f.reader(llm.Tool{Name: "ls", Description: "List a folder.", Schema: schema(path)}, (*session).list),
+		f.reader(llm.Tool{Name: "read_file", Description: "Read a text file or an image.",
+			Schema: schema(path+`,"offset":{"type":"integer","description":"Lines to skip."},"limit":{"type":"integer","description":"Lines to read; 2000 by default."}`, "path")}, (*session).readFile),
+		f.writer(llm.Tool{Name: "write_file", Description: "Create or replace a file.", Schema: schema(path+`,"content":{"type":"string"}`, "path", "content")}, writeFile, Write),
+		f.writer(llm.Tool{Name: "edit_file", Description: "Replace text in a file. old_string must occur exactly once, unless replace_all is set.",
+			Schema: schema(path+`,"old_string":{"type":"string"},"new_string":{"type":"string"},"replace_all":{"type":"boolean"}`, "path", "old_string", "new_string")}, editFile, Read, Write),
+		f.reader(llm.Tool{Name: "glob", Description: "Find files by a pattern, such as **/*.go.", Schema: schema(`"pattern":{"type":"string"},`+path, "pattern")}, (*session).glob),
+		f.reader(llm.Tool{Name: "grep", Description: "Find the lines that match a regular expression (RE2), in the files that match glob if given.",
+			Schema: schema(`"pattern":{"type":"string"},`+path+`,"glob":{"type":"string"}`, "pattern")}, (*session).grep),
+	}
+}
+
+// at runs work on the place that a call names, unless that is denied.
+func (f Files) at(ctx context.Context, raw string, operations []Operation, work func(*session, place, arguments)) (effect tools.Effect) {
+	args := jsontext.Fields(gjson.Parse(raw))
+	err := f.use(ctx, func(s *session) {
+		at, err := s.locate(args["path"].Str)
+		if err != nil {
+			effect.Denied = err.Error()
+			return
+		}
+		for _, operation := range operations {
+			more := s.Guard.checkRequest(s.dir, at, operation)
+			effect = tools.Effect{Denied: cmp.Or(effect.Denied, more.Denied), Interrupt: cmp.Or(effect.Interrupt, more.Interrupt), Protected: cmp.Or(more.Protected, effect.Protected)}
+		}
+		if effect.Denied == "" {
+			work(s, at, args)
+		}
+	})
+	if err != nil {
+		effect.Denied = err.Error()
+	}
+	return effect
+}
+
+func (f Files) tool(definition llm.Tool, operations []Operation, run func(*session, context.Context, place, arguments) (tools.Result, error)) tools.Tool {
+	return tools.Tool{Tool: definition, Identity: func() string { return "built in" }, Run: func(ctx context.Context, call tools.Call) (result tools.Result) {
+		effect := f.at(ctx, call.Arguments, operations, func(s *session, at place, args arguments) {
+			var err error
+			if result, err = run(s, ctx, at, args); errors.Is(err, fs.ErrNotExist) {
+				result = tools.Failure("%s does not exist", at.names[0])
+			} else if err != nil {
+				result = tools.Failure("%v", err)
+			}
+		})
+		if effect.Denied != "" {
+			return tools.Failure("%s", effect.Denied)
+		}
+		return result
+	}}
+}
+
+func (f Files) reader(definition llm.Tool, run func(*session, context.Context, place, arguments) (tools.Result, error)) tools.Tool {
+	tool := f.tool(definition, []Operation{Read}, run)
+	tool.ReadOnly, tool.Inspect = true, func(ctx context.Context, raw string) tools.Effect {
+		return f.at(ctx, raw, []Operation{Read}, func(*session, place, arguments) {})
+	}
+	return tool
+}
+
+func (f Files) writer(definition llm.Tool, change func(args arguments, old string, exists bool) (string, error), operations ...Operation) tools.Tool {
+	tool := f.tool(definition, operations, func(_ *session, ctx context.Context, at place, args arguments) (tools.Result, error) {
+		return tools.Result{Text: "Saved " + at.names[0] + "."}, at.volume.update(ctx, at.name, func(old string, exists bool) (string, error) { return change(args, old, exists) })
+	})
+	tool.Inspect = func(ctx context.Context, raw string) tools.Effect {
+		var diff string
+		effect := f.at(ctx, raw, operations, func(s *session, at place, args arguments) {
+			old, err := at.volume.read(ctx, at.name)
+			// The diff is shown to whoever approves, so it must not reveal what may not be read.
+			if s.Guard.check(at, Read).Denied != "" {
+				return
+			}
+			if content, err := change(args, string(old), err == nil); err == nil {
+				diff = udiff.Unified(at.name, at.name, string(old), content)
+			}
+		})
+		effect.Diff = diff
+		return effect
+	}
+	return tool
+}
+
+func writeFile(args arguments, _ string, _ bool) (string, error) { return args["content"].Str, nil }
+
+func editFile(args arguments, old string, exists bool) (string, error) {
+	from, to := args["old_string"].Str, args["new_string"].Str
+	// A model does not see a file's carriage returns.
+	if crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n"); strings.Contains(old, "\r\n") && strings.Contains(old, crlf.Replace(from)) {
+		from, to = crlf.Replace(from), crlf.Replace(to)
+	}
+	switch count := strings.Count(old, from); {
+	case !exists:
+		return "", fs.ErrNotExist
+	case from == "" || count == 0:
+		return "", errors.New("old_string is not in the file; read the file, and copy the text exactly")
+	case count > 1 && !args["replace_all"].Bool():
+		return "", fmt.Errorf("old_string occurs %d times; add the lines around it, or set replace_all", count)
+	}
+	return strings.ReplaceAll(old, from, to), nil
+}

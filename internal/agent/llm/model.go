@@ -1,0 +1,238 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"patchbay/internal/redact"
+)
+
+const (
+	maxRetries = 4
+	// silencePatience is long, since a model may reason for minutes before its first word.
+	silencePatience = 10 * time.Minute
+)
+
+// api is one provider's way to spell a request and its answer.
+type api interface {
+	// adapt respells a schema, or says why the provider would refuse it.
+	adapt(Tool) (Tool, error)
+	body(m *model, request Request) string
+	events(ctx context.Context, to endpoint, body string) iter.Seq2[gjson.Result, error]
+	// reader returns a function that takes each event in turn.
+	reader(*answer) func(event gjson.Result) error
+	// models is the JSON list of the provider's models.
+	models(ctx context.Context, to endpoint) ([]byte, error)
+}
+
+type endpoint struct {
+	baseURL, key, keyVariable string
+	bearer                    bool
+	secrets                   *redact.Redactor
+}
+
+// httpClient follows no redirect, which would carry the key to wherever it leads.
+func httpClient() *http.Client {
+	return &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}
+
+type model struct {
+	api      api
+	to       endpoint
+	name, id string
+	window   int
+}
+
+func (m *model) Name() string { return m.name }
+func (m *model) Window() int  { return m.window }
+
+// answer gathers a streamed message.
+type answer struct {
+	Message
+	text, reasoning strings.Builder
+	stream          func(Delta)
+	complete        bool
+}
+
+func (a *answer) write(text string, reasoning bool) {
+	if reasoning {
+		a.reasoning.WriteString(text)
+	} else {
+		a.text.WriteString(text)
+	}
+	if a.stream != nil && text != "" {
+		a.stream(Delta{text, reasoning})
+	}
+}
+
+// statusError is a refusal over HTTP, as either SDK reports it.
+type statusError struct {
+	status int
+	body   string
+}
+
+func (e *statusError) Error() string {
+	body := gjson.Parse(e.body)
+	message := cmp.Or(body.Get("error.message").Str, body.Get("message").Str, body.Get("0.error.message").Str, body.Get("error").Str, strings.TrimSpace(e.body))
+	return strings.TrimSuffix(fmt.Sprintf("HTTP %d: %.600s", e.status, message), ": ")
+}
+
+// refusalIn reads a response that is not a stream. The SDKs leave its body readable.
+func refusalIn(response *http.Response, err error) error {
+	if response == nil || response.StatusCode < 300 {
+		return err
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<16)) // a partial excuse will do
+	return &statusError{response.StatusCode, string(body)}
+}
+
+// brokenStream is a failure after the request was accepted, which the SDKs do not retry.
+type brokenStream struct{ error }
+
+func (m *model) Generate(ctx context.Context, request Request, stream func(Delta)) (Message, error) {
+	request.Tools = slices.Clone(request.Tools)
+	for i, tool := range request.Tools {
+		var err error
+		if request.Tools[i], err = m.api.adapt(tool); err != nil {
+			return Message{}, &RefusedToolError{tool.Name, err.Error()}
+		}
+	}
+	body := m.api.body(m, request)
+	for attempt := 0; ; attempt++ {
+		message, err := m.attempt(ctx, body, stream)
+		// Once the person has seen part of an answer, another would not continue it.
+		if _, broken := errors.AsType[brokenStream](err); !broken || message.Text+message.Reasoning != "" || attempt == maxRetries/2 {
+			return message, m.explain(ctx, err, request.Tools)
+		}
+		select {
+		case <-ctx.Done():
+			return message, context.Cause(ctx)
+		case <-time.After(500 * time.Millisecond << attempt):
+		}
+	}
+}
+
+func (m *model) attempt(ctx context.Context, body string, stream func(Delta)) (message Message, err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(silencePatience, func() { cancel(fmt.Errorf("it sent nothing for %s", silencePatience)) })
+	defer silence.Stop()
+	a := &answer{Message: Message{Role: Assistant, Model: m.name}, stream: stream}
+	read := m.api.reader(a)
+	for event, failure := range m.api.events(ctx, m.to, body) {
+		if silence.Reset(silencePatience); failure == nil {
+			failure = read(event)
+		}
+		if err = failure; err != nil {
+			break
+		}
+	}
+	if err == nil && !a.complete {
+		err = brokenStream{errors.New("the answer stopped before its end")}
+	}
+	if a.Text, a.Reasoning = a.text.String(), a.reasoning.String(); err != nil {
+		return Message{Role: Assistant, Model: m.name, Text: a.Text, Reasoning: a.Reasoning, CutShort: true}, cmp.Or(context.Cause(ctx), err)
+	}
+	for i := range a.Calls {
+		a.Calls[i].Arguments = cmp.Or(strings.TrimSpace(a.Calls[i].Arguments), "{}")
+	}
+	return a.Message, nil
+}
+
+func (m *model) explain(ctx context.Context, err error, tools []Tool) error {
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	text, advice := err.Error(), ""
+	if regexp.MustCompile(`(?i)prompt is too long|context[ _](length|window|size)|exceeds the maximum number of tokens`).MatchString(text) {
+		return fmt.Errorf("%w: %s", ErrTooLong, m.to.secrets.String(text))
+	}
+	switch refusal, refused := errors.AsType[*statusError](err); {
+	case !refused:
+	case refusal.status == http.StatusBadRequest:
+		if name := blamedTool(refusal.body, tools); name != "" {
+			return &RefusedToolError{name, m.to.secrets.String(text)}
+		}
+	case refusal.status == http.StatusUnauthorized:
+		advice = ". Check " + cmp.Or(m.to.keyVariable, "api_key_env")
+	case refusal.status == http.StatusNotFound:
+		advice = ". Check the model's name and the base URL"
+	}
+	return m.to.secrets.Error(fmt.Errorf("%s failed: %w%s", m.name, err, advice))
+}
+
+// blamedTool finds the tool that a refusal is about. Each provider points at it differently.
+func blamedTool(refusal string, tools []Tool) string {
+	for _, pattern := range []string{`function_declarations\[(\d+)\]`, `\btools[.\[](\d+)`} {
+		if match := regexp.MustCompile(pattern).FindStringSubmatch(refusal); match != nil {
+			if at, err := strconv.Atoi(match[1]); err == nil && at < len(tools) {
+				return tools[at].Name
+			}
+		}
+	}
+	for _, tool := range tools {
+		if strings.Contains(refusal, "schema for function '"+tool.Name+"'") {
+			return tool.Name
+		}
+	}
+	return ""
+}
+
+// sdkStream is what both SDKs' streams do.
+type sdkStream interface {
+	Next() bool
+	Current() json.RawMessage
+	Err() error
+	Close() error
+}
+
+func relay(stream sdkStream, yield func(gjson.Result, error) bool) {
+	defer stream.Close()
+	for stream.Next() {
+		if !yield(gjson.ParseBytes(stream.Current()), nil) {
+			return
+		}
+	}
+	if err := stream.Err(); err != nil {
+		yield(gjson.Result{}, brokenStream{err})
+	}
+}
+
+func array(items []string) string { return "[" + strings.Join(items, ",") + "]" }
+
+// object is a call's arguments as an API takes them back. The model has been told if they were not JSON.
+func (c Call) object() string {
+	if gjson.Valid(c.Arguments) && gjson.Parse(c.Arguments).IsObject() {
+		return c.Arguments
+	}
+	return "{}"
+}
+
+func (i Image) dataURL() string { return `"data:` + i.MIME + `;base64,` + i.Data + `"` }
+
+// maxImageBytes is the least of the providers' limits, in base64.
+const maxImageBytes = 5 << 20
+
+// NewImage is false for data that a provider would refuse, which would stop every later request too.
+func NewImage(data []byte) (Image, bool) {
+	mime := http.DetectContentType(data)
+	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mime) || base64.StdEncoding.EncodedLen(len(data)) > maxImageBytes {
+		return Image{}, false
+	}
+	return Image{mime, base64.StdEncoding.EncodeToString(data)}, true
+}

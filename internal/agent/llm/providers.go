@@ -1,0 +1,144 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"patchbay/internal/home"
+	"patchbay/internal/jsontext"
+	"patchbay/internal/redact"
+)
+
+// provider is an endpoint, and the one variable that holds its key.
+type provider struct {
+	api          api
+	baseURL      string
+	baseVariable string
+	keyVariable  string
+	window       int
+}
+
+const (
+	hostedWindow = 200_000
+	localWindow  = 32_000
+	customWindow = 128_000
+)
+
+func providers(settings home.Settings) map[string]provider {
+	all := map[string]provider{
+		"anthropic":  {messagesAPI{}, "https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", hostedWindow},
+		"openai":     {responsesAPI{}, "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY", hostedWindow},
+		"gemini":     {chatAPI{}, "https://generativelanguage.googleapis.com/v1beta/openai", "", "GEMINI_API_KEY", hostedWindow},
+		"openrouter": {chatAPI{}, "https://openrouter.ai/api/v1", "", "OPENROUTER_API_KEY", customWindow},
+		"ollama":     {chatAPI{}, "http://localhost:11434/v1", "", "", localWindow},
+		"llamacpp":   {chatAPI{}, "http://localhost:8080/v1", "", "", localWindow},
+	}
+	for name, configured := range settings.Models.Providers {
+		p, preset := all[name]
+		if !preset {
+			p = provider{api: chatAPI{}, window: customWindow}
+		}
+		// dcode speaks Ollama's own API, at the root.
+		if u, err := url.Parse(configured.BaseURL); err == nil && name == "ollama" && u.Host != "" && strings.Trim(u.Path, "/") == "" {
+			configured.BaseURL = u.JoinPath("v1").String()
+		}
+		if configured.BaseURL != "" {
+			p.baseURL, p.baseVariable = configured.BaseURL, ""
+		}
+		if p.keyVariable = cmp.Or(configured.KeyVariable, p.keyVariable); p.baseURL != "" {
+			all[name] = p
+		}
+	}
+	return all
+}
+
+// KeyVariables names every variable that holds a model's key.
+func KeyVariables(settings home.Settings) []string {
+	names := []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY", "OPENROUTER_API_KEY"}
+	for _, configured := range settings.Models.Providers {
+		names = append(names, configured.KeyVariable)
+	}
+	return names
+}
+
+// ErrNoModel says how to choose a model.
+var ErrNoModel = errors.New(`no model is set. Pass -M provider:model, such as -M anthropic:claude-sonnet-5 or -M ollama:qwen3, or set default = "provider:model" under [models] in ~/.deepagents/config.toml`)
+
+// Open prepares the model called provider:model. It contacts nothing.
+func Open(settings home.Settings, secrets *redact.Redactor, name string) (Model, error) {
+	if name == "" {
+		return nil, ErrNoModel
+	}
+	all := providers(settings)
+	providerName, id, _ := strings.Cut(name, ":")
+	p, known := all[providerName]
+	if !known || id == "" {
+		return nil, fmt.Errorf("%q is not provider:model. The providers are %s; add another as [models.providers.NAME] with a base_url in config.toml",
+			name, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
+	}
+	to, err := p.endpoint(settings, secrets)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s: %w", name, err)
+	}
+	return &model{p.api, to, name, id, cmp.Or(settings.Models.ContextTokens, p.window)}, nil
+}
+
+func (p provider) endpoint(settings home.Settings, secrets *redact.Redactor) (endpoint, error) {
+	env := settings.Env
+	to := endpoint{baseURL: p.baseURL, secrets: secrets, keyVariable: p.keyVariable}
+	if p.baseVariable != "" {
+		to.baseURL = cmp.Or(strings.TrimSpace(env.Get(p.baseVariable)), p.baseURL)
+	}
+	if u, err := url.Parse(to.baseURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return to, errors.New("its base URL must start with http:// or https://")
+	}
+	if p.keyVariable == "" {
+		return to, nil
+	}
+	if to.key = strings.TrimSpace(env.Get(p.keyVariable)); to.key == "" && p.keyVariable == "ANTHROPIC_API_KEY" {
+		to.key, to.bearer = strings.TrimSpace(env.Get("ANTHROPIC_AUTH_TOKEN")), true
+	}
+	if secrets.Add(p.keyVariable, to.key); to.key == "" {
+		return to, errors.Join(fmt.Errorf("%s is not set. Export it, or add it to ~/.deepagents/.env", p.keyVariable), env.Err)
+	}
+	return to, nil
+}
+
+// Providers says of each provider, by name, why it cannot be used, or nil.
+func Providers(settings home.Settings, secrets *redact.Redactor) map[string]error {
+	obstacles := map[string]error{}
+	for name, p := range providers(settings) {
+		_, obstacles[name] = p.endpoint(settings, secrets)
+	}
+	return obstacles
+}
+
+const listPatience = 5 * time.Second
+
+// List asks one provider for its models, and adds those that config.toml names.
+func List(ctx context.Context, settings home.Settings, secrets *redact.Redactor, name string) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, listPatience)
+	defer cancel()
+	p := providers(settings)[name]
+	to, err := p.endpoint(settings, secrets)
+	if err != nil {
+		return nil, err
+	}
+	list, err := p.api.models(ctx, to)
+	ids := slices.Clone(settings.Models.Providers[name].Models)
+	for _, id := range jsontext.Strings(gjson.GetBytes(list, "data.#.id")) {
+		if id = strings.TrimPrefix(id, "models/"); !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids, secrets.Error(err)
+}

@@ -1,0 +1,99 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"patchbay/internal/jsontext"
+)
+
+// responsesAPI is OpenAI's.
+type responsesAPI struct{ openAI }
+
+func (api responsesAPI) events(ctx context.Context, to endpoint, body string) iter.Seq2[gjson.Result, error] {
+	return api.post(ctx, to, "responses", body)
+}
+
+func (api responsesAPI) body(m *model, request Request) string {
+	var body jsontext.Object
+	body.Set("model", jsontext.Quote(m.id))
+	body.Set("stream", "true")
+	// The conversation is not kept at the provider, so its reasoning comes back to be sent again.
+	body.Set("store", "false")
+	body.Set("include", `["reasoning.encrypted_content"]`)
+	if request.CacheKey != "" {
+		body.Set("prompt_cache_key", jsontext.Quote(request.CacheKey))
+	}
+	var tools, input []string
+	for _, tool := range request.Tools {
+		tools = append(tools, `{"type":"function",`+api.function(tool)+`,"strict":false}`)
+	}
+	if tools != nil {
+		body.Set("tools", array(tools))
+	}
+	body.Set("instructions", jsontext.Quote(request.System))
+	for _, message := range request.Messages {
+		input = append(input, api.items(m, message)...)
+	}
+	body.Set("input", array(input))
+	return body.String()
+}
+
+func (api responsesAPI) items(m *model, message Message) []string {
+	content := func(text string) string {
+		if message.Images == nil {
+			return jsontext.Quote(text)
+		}
+		parts := []string{`{"type":"input_text","text":` + jsontext.Quote(text) + `}`}
+		for _, image := range message.Images {
+			parts = append(parts, `{"type":"input_image","image_url":`+image.dataURL()+`}`)
+		}
+		return array(parts)
+	}
+	if message.Role == ToolRole {
+		return []string{`{"type":"function_call_output","call_id":` + jsontext.Quote(message.CallID) + `,"output":` + content(api.resultText(message)) + `}`}
+	}
+	items, whole := message.replay(m.name)
+	if whole {
+		return items
+	}
+	if text := message.Content(); text != "" || message.Images != nil {
+		items = append(items, `{"role":"`+string(message.Role)+`","content":`+content(text)+`}`)
+	}
+	for _, call := range message.Calls {
+		items = append(items, `{"type":"function_call","call_id":`+jsontext.Quote(call.ID)+`,"name":`+jsontext.Quote(call.Name)+`,"arguments":`+jsontext.Quote(call.object())+`}`)
+	}
+	return items
+}
+
+func (responsesAPI) reader(a *answer) func(gjson.Result) error {
+	return func(event gjson.Result) error {
+		switch kind := event.Get("type").Str; kind {
+		case "response.output_text.delta", "response.refusal.delta":
+			a.write(event.Get("delta").Str, false)
+		case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
+			a.write(event.Get("delta").Str, true)
+		case "response.output_item.done":
+			item := event.Get("item")
+			if a.Native = append(a.Native, item.Raw); item.Get("type").Str == "function_call" {
+				a.Calls = append(a.Calls, Call{item.Get("call_id").Str, item.Get("name").Str, item.Get("arguments").Str})
+			}
+		case "response.completed", "response.incomplete":
+			usage := event.Get("response.usage")
+			a.Usage = Usage{int(usage.Get("input_tokens").Int()), int(usage.Get("input_tokens_details.cached_tokens").Int()), int(usage.Get("output_tokens").Int())}
+			a.complete, a.CutShort = true, kind == "response.incomplete"
+			// The API refuses reasoning that has nothing after it.
+			if !slices.ContainsFunc(a.Native, func(item string) bool { return gjson.Get(item, "type").Str != "reasoning" }) {
+				a.Native = nil
+			}
+		case "response.failed", "error":
+			return brokenStream{errors.New(cmp.Or(event.Get("response.error.message").Str, event.Get("message").Str, event.Raw))}
+		}
+		return nil
+	}
+}

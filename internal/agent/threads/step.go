@@ -1,0 +1,112 @@
+package threads
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"patchbay/internal/agent/llm"
+	"patchbay/internal/sanitize"
+)
+
+// Step is one thing that happened in a thread. It is a stored format.
+type Step struct {
+	Seq int `json:"-"`
+
+	Message *llm.Message `json:"message,omitempty"`
+	// Whole is the text of a tool's result that was cut for the model.
+	Whole string `json:"whole,omitempty"`
+	// Loaded names the tools that a search has given the model.
+	Loaded []string `json:"loaded,omitempty"`
+
+	// Plan rules on the calls of the last answer. It is stored when a person must decide, and again once they have.
+	Plan *Plan `json:"plan,omitempty"`
+
+	// Started holds the ids of calls that are about to run, and Writes says that they are not read-only.
+	Started []string `json:"started,omitempty"`
+	Writes  bool     `json:"writes,omitempty"`
+
+	Summary *Summary `json:"summary,omitempty"`
+}
+
+// Summary stands, for the model, in place of the first messages of a thread.
+type Summary struct {
+	Text     string `json:"text"`
+	Messages int    `json:"messages"`
+}
+
+// Plan is a ruling on each call that has no result yet.
+type Plan struct {
+	ID      string   `json:"id"`
+	Rulings []Ruling `json:"rulings"`
+}
+
+// Verdict is what happens to a call.
+type Verdict string
+
+// The verdicts.
+const (
+	Run    Verdict = "run"
+	Refuse Verdict = "refuse"
+	Ask    Verdict = "ask"
+)
+
+// Ruling is the verdict on one call. Its arguments are the ones that run.
+type Ruling struct {
+	llm.Call
+	Verdict Verdict `json:"verdict"`
+	// By is who or what decided, and Reason is why it refuses or asks.
+	By     string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	Edited bool   `json:"edited,omitempty"`
+
+	// The rest is what a person is shown.
+	Server  string   `json:"server,omitempty"`
+	Tool    string   `json:"tool,omitempty"`
+	Diff    string   `json:"diff,omitempty"`
+	Guarded string   `json:"guarded,omitempty"` // why its file needs a person
+	Allowed []string `json:"allowed,omitempty"` // of approve, edit and reject
+	// Identity is the tool's when it was shown. Lasting means that it may be allowed always.
+	Identity string `json:"identity,omitempty"`
+	Lasting  bool   `json:"lasting,omitempty"`
+}
+
+// Asks lists the rulings that wait for a person. It takes a nil plan.
+func (p *Plan) Asks() []Ruling {
+	var asks []Ruling
+	for i := 0; p != nil && i < len(p.Rulings); i++ {
+		if p.Rulings[i].Verdict == Ask {
+			asks = append(asks, p.Rulings[i])
+		}
+	}
+	return asks
+}
+
+func (s Step) title() string {
+	if s.Message == nil || s.Message.Role != llm.User {
+		return ""
+	}
+	text := strings.TrimSpace(s.Message.Text)
+	return sanitize.Line(strings.ToValidUTF8(text[:min(len(text), maxTitleBytes)], ""))
+}
+
+// Load reads a thread's steps into its state.
+func (s *Store) Load(ctx context.Context, thread string) (*State, error) {
+	steps, err := collect(ctx, s.db, func(rows *sql.Rows) (step Step, err error) {
+		var body sql.RawBytes
+		if err = rows.Scan(&step.Seq, &body); err == nil {
+			err = json.Unmarshal(body, &step)
+		}
+		return step, err
+	}, `SELECT seq, body FROM steps WHERE thread = $1 ORDER BY seq`, thread)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read thread %s: %w", thread, err)
+	}
+	state := &State{}
+	for _, step := range steps {
+		state.Apply(step)
+	}
+	return state, nil
+}

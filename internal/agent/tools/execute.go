@@ -1,0 +1,61 @@
+package tools
+
+import (
+	"context"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"patchbay/internal/agent/llm"
+	"patchbay/internal/home"
+	"patchbay/internal/proc"
+)
+
+// Shell runs a command line for a thread, and returns all that it printed.
+type Shell func(ctx context.Context, thread, command string) (string, error)
+
+// ExecuteTool runs commands through a shell. where tells the model where they run.
+func ExecuteTool(shell Shell, where string) Tool {
+	return Tool{Tool: llm.Tool{
+		Name: Execute, Description: "Run a shell command " + where + ". It has no input, and nothing that it starts outlives it.",
+		Schema: `{"type":"object","properties":{"command":{"type":"string"}},"required":["command"]}`,
+	}, Run: func(ctx context.Context, call Call) Result {
+		output, err := shell(ctx, call.Thread, gjson.Get(call.Arguments, "command").Str)
+		if err != nil {
+			return Result{Text: strings.TrimSpace(output + "\n" + err.Error()), Failed: true}
+		}
+		return Result{Text: output}
+	}}
+}
+
+// HostShell runs commands in dir with the person's environment, less the variables that hold a model's key.
+func HostShell(watchdog *proc.Watchdog, dir string, env home.Vars, keyVariables []string, timeout time.Duration) Shell {
+	var keys []string
+	for _, name := range keyVariables {
+		if key := env.Get(name); key != "" {
+			keys = append(keys, key)
+		}
+	}
+	env = maps.Clone(env)
+	maps.DeleteFunc(env, func(name, value string) bool {
+		return slices.Contains(keyVariables, name) || len(value) >= 8 && slices.Contains(keys, value)
+	})
+	return func(ctx context.Context, _, command string) (string, error) {
+		words := []string{"/bin/sh", "-c", command}
+		if runtime.GOOS == "windows" {
+			words = []string{"powershell", "-NoProfile", "-NonInteractive", "-Command", command}
+		} else if _, err := proc.LookPath("/bin/bash", dir, ""); err == nil {
+			words[0] = "/bin/bash" // models write for it
+		}
+		cmd, err := proc.Command(words[0], words[1:], dir, env)
+		if err != nil {
+			return "", err
+		}
+		output, err := watchdog.Run(ctx, proc.Job{Cmd: cmd, Timeout: timeout, Merge: true})
+		return output.Stdout, err
+	}
+}

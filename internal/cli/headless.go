@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"patchbay/internal/agent"
+	"patchbay/internal/agent/llm"
+	"patchbay/internal/agent/threads"
+	"patchbay/internal/jsontext"
+	"patchbay/internal/sanitize"
+	"patchbay/internal/workspace"
+	"patchbay/mcp"
+)
+
+func (a *app) headless(ctx context.Context) error {
+	if limit := a.run.timeout; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the run timed out after %s", limit))
+		defer cancel()
+	}
+	err := a.answer(ctx)
+	if _, reported := errors.AsType[exitError](err); err != nil && !reported {
+		a.event(event{Type: "error", Error: a.secrets.String(err.Error())})
+	}
+	return err
+}
+
+func (a *app) answer(ctx context.Context) error {
+	w, err := a.open(workspace.Options{})
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	assembly, err := a.assemble(w, "")
+	if err != nil {
+		return err
+	}
+	defer assembly.close()
+	request := agent.Request{Mode: agent.Headless, Allow: a.run.allow, Context: a.run.context, MaxTurns: a.run.maxTurns, Emit: a.report}
+	if request.Input, err = a.prompt(ctx); err != nil {
+		return err
+	}
+	if _, err := assembly.Open(assembly.Model()); err != nil {
+		return err
+	}
+	w.Start()
+	// The store opens while the servers start.
+	if _, err := assembly.Store(); err != nil {
+		return err
+	}
+	if request.Thread, err = a.threadToResume(ctx, assembly.Agent); err != nil {
+		return err
+	}
+	if err := a.awaitServers(ctx, w); err != nil {
+		return err
+	}
+	run, err := assembly.Begin(ctx, request)
+	if err != nil {
+		return err
+	}
+	a.event(event{Type: "thread", Thread: run.Thread})
+	outcome, err := run.Finish(ctx)
+	switch {
+	case err != nil:
+		return err
+	case outcome.Waiting != nil:
+		return a.reportInterrupt(run.Thread, outcome.Waiting)
+	case a.run.json:
+		a.event(event{Type: "done", Thread: run.Thread, Text: outcome.Answer, Usage: outcome.Usage})
+		return nil
+	}
+	return a.result(endLine(outcome.Answer))
+}
+
+func (a *app) prompt(ctx context.Context) (_ []llm.Message, err error) {
+	message := llm.Message{Role: llm.User, Text: a.run.prompt}
+	if !isTerminal(a.In) {
+		if message.Attached, err = a.readInput(ctx); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case strings.TrimSpace(message.Content()) != "":
+		return []llm.Message{message}, nil
+	case a.run.resume == "":
+		return nil, usagef("-n needs a prompt, or piped input")
+	}
+	return nil, nil
+}
+
+func (a *app) awaitServers(ctx context.Context, w *workspace.Workspace) error {
+	if err := w.Settle(ctx); err != nil {
+		return err
+	}
+	snapshot := w.Snapshot()
+	if !a.run.quiet {
+		a.warnOfFiles(snapshot)
+		a.warn("%s", snapshot.Banner())
+		for _, server := range snapshot.Servers {
+			if server.Status != mcp.OK {
+				a.warn("Skipped %s (%s): %s", server.Name, server.Status, server.Headline())
+			}
+		}
+	}
+	for _, name := range a.run.require {
+		server, err := snapshot.Find(name)
+		if err == nil {
+			err = server.Unavailable()
+		}
+		if err != nil {
+			return fmt.Errorf("--require %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func (a *app) reportInterrupt(thread string, plan *threads.Plan) error {
+	for _, ask := range plan.Asks() {
+		a.warn("A person must decide on %s: %s.", ask.Name, cmp.Or(ask.Reason, "it is not read-only"))
+	}
+	a.warn("The run is saved. Decide in the panel: patchbay%s -r %s", a.agentFlag(), thread)
+	if a.event(event{Type: "interrupt", Thread: thread}); !a.run.json {
+		_ = a.say("%s", thread) // the exit code says enough
+	}
+	return exitError(exitInterrupted)
+}
+
+// event is one line of --json.
+type event struct {
+	Type      string          `json:"type"`
+	Thread    string          `json:"thread,omitempty"`
+	ID        string          `json:"id,omitempty"`
+	Name      string          `json:"name,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	Text      string          `json:"text,omitempty"`
+	Failed    bool            `json:"failed,omitempty"`
+	Usage     llm.Usage       `json:"usage,omitzero"`
+	Error     string          `json:"error,omitempty"`
+}
+
+func (a *app) event(e event) {
+	if a.run.json {
+		line, _ := json.Marshal(e) // Arguments has been checked
+		_ = a.result(sanitize.JSON(string(line)) + "\n")
+	}
+}
+
+func (a *app) report(e agent.Event) {
+	switch {
+	case e.Notice != "":
+		a.warn("%s", e.Notice)
+		a.event(event{Type: "notice", Text: e.Notice})
+	case e.Delta.Reasoning:
+		a.event(event{Type: "reasoning", Text: e.Delta.Text})
+	case e.Step == nil:
+		a.event(event{Type: "text", Text: e.Delta.Text})
+	case e.Step.Message != nil && e.Step.Message.Role == llm.ToolRole:
+		a.event(event{Type: "tool_result", ID: e.Step.Message.CallID, Text: e.Step.Message.Text, Failed: e.Step.Message.Failed})
+	case e.Step.Message != nil:
+		for _, call := range e.Step.Message.Calls {
+			a.event(event{Type: "tool_call", ID: call.ID, Name: call.Name, Arguments: jsontext.Embed(call.Arguments)})
+		}
+	}
+}
+
+func (a *app) agentFlag() string { return "" }

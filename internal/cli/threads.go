@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"patchbay/internal/agent/llm"
+	"patchbay/internal/agent/threads"
+	"patchbay/internal/home"
+)
+
+// storeAction is the body of a command that works on the thread store.
+type storeAction func(ctx context.Context, h home.Home, store *threads.Store, args []string) error
+
+func storeFlag(command *cobra.Command) *string {
+	return command.Flags().String("store", "", "the thread store: an SQLite `file`, or a postgres:// address")
+}
+
+// onStore makes command run an action on the store that its flag names.
+func (a *app) onStore(command *cobra.Command, act storeAction) *cobra.Command {
+	location := storeFlag(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		h, err := home.Locate(a.Environ)
+		if err != nil {
+			return err
+		}
+		store, err := threads.Open(command.Context(), cmp.Or(*location, defaultStore(h)))
+		if err != nil {
+			return err
+		}
+		defer store.Close()
+		return act(command.Context(), h, store, args)
+	}
+	return command
+}
+
+type threadReport struct {
+	ID       string         `json:"id"`
+	Title    string         `json:"title"`
+	Status   threads.Status `json:"status"`
+	Agent    string         `json:"agent"`
+	Served   bool           `json:"served"`
+	Owner    string         `json:"owner"`
+	Updated  time.Time      `json:"updated"`
+	Messages []llm.Message  `json:"messages,omitempty"`
+}
+
+func reportThread(t threads.Thread) threadReport {
+	return threadReport{ID: t.ID, Title: t.Title, Status: t.Status, Agent: t.Agent, Served: t.Served, Owner: t.Owner, Updated: t.Updated}
+}
+
+func (a *app) threadsCommand() *cobra.Command {
+	return group("threads", "List, show and delete conversations", a.threadListCommand(), a.threadShowCommand(),
+		a.onStore(&cobra.Command{Use: "delete ID...", Short: "Delete threads, and their sandboxes", Args: takes(1, -1)}, a.deleteThreads))
+}
+
+func (a *app) threadListCommand() *cobra.Command {
+	command := &cobra.Command{Use: "list", Short: "List the threads, the latest first", Args: takes(0, 0)}
+	asJSON := jsonFlag(command)
+	return a.onStore(command, func(ctx context.Context, h home.Home, store *threads.Store, _ []string) error {
+		all, err := store.List(ctx, nil)
+		if err != nil {
+			return err
+		}
+		reports, rows := []threadReport{}, [][]string{{"ID", "UPDATED", "STATUS", "AGENT", "OWNER", "TITLE"}}
+		for _, t := range all {
+			owner := "you"
+			if t.Served {
+				owner = cmp.Or(t.Owner, "none")
+			}
+			reports = append(reports, reportThread(t))
+			rows = append(rows, []string{t.ID, t.Updated.Format("2006-01-02 15:04"), string(t.Status), cmp.Or(h.Abbreviate(t.Agent), "-"), owner, fmt.Sprintf("%.60s", t.Title)})
+		}
+		if *asJSON {
+			return printJSON(a, map[string][]threadReport{"threads": reports})
+		}
+		return a.table(rows)
+	})
+}
+
+func (a *app) threadShowCommand() *cobra.Command {
+	command := &cobra.Command{Use: "show ID", Short: "Print a thread", Args: takes(1, 1)}
+	asJSON := jsonFlag(command)
+	return a.onStore(command, func(ctx context.Context, _ home.Home, store *threads.Store, args []string) error {
+		thread, err := store.Find(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		state, err := store.Load(ctx, thread.ID)
+		if err != nil {
+			return err
+		}
+		if report := reportThread(thread); *asJSON {
+			report.Messages = state.Messages
+			return printJSON(a, report)
+		}
+		var text strings.Builder
+		for _, message := range state.Messages {
+			if content := message.Content(); content != "" {
+				fmt.Fprintf(&text, "%s: %s\n", message.Role, content)
+			}
+			for _, call := range message.Calls {
+				fmt.Fprintf(&text, "call: %s %s\n", call.Name, call.Arguments)
+			}
+		}
+		for _, ask := range state.Waiting().Asks() {
+			fmt.Fprintf(&text, "waiting for approval: %s\n", ask.Name)
+		}
+		return a.result(text.String())
+	})
+}
+
+func (a *app) deleteThreads(ctx context.Context, h home.Home, store *threads.Store, ids []string) error {
+	for _, id := range ids {
+		thread, err := store.Find(ctx, id)
+		if err == nil {
+			err = store.Delete(ctx, thread.ID)
+		}
+		if err == nil {
+			err = a.say("Deleted %s.", thread.ID)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package tool
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+)
+
+const (
+	maxAliasLength = 64
+	hashMark       = "_h"
+	hashLength     = 8
+)
+
+// Namer gives every server's tools names that any model takes: [A-Za-z0-9_-]{1,64}.
+// A name depends on which servers are configured, never on which have connected.
+type Namer struct {
+	// Prefixes holds what goes before each server's tools, such as "fs_".
+	Prefixes map[string]string
+	// Reserved holds the names of other tools.
+	Reserved []string
+}
+
+// Names gives a name to each of a server's tools.
+func (n Namer) Names(server string, tools []Definition) []string {
+	prefix := n.Prefixes[server]
+	// On the server "a", the tool "b_c" yields to whatever the server "a_b" may call "c".
+	var rivals []string
+	for _, other := range n.Prefixes {
+		if len(other) > len(prefix) && strings.HasPrefix(other, prefix) {
+			rivals = append(rivals, other)
+		}
+	}
+	names := make([]string, len(tools))
+	for i := range tools {
+		name := prefix + tools[i].Name
+		contested := slices.Contains(n.Reserved, name) || slices.ContainsFunc(rivals, func(rival string) bool { return strings.HasPrefix(name, rival) })
+		if names[i] = name; contested || !ValidName(name) || looksHashed(name) {
+			names[i] = Alias(server, tools[i].Name, name)
+		}
+	}
+	return names
+}
+
+// OutsideName is true of a character that the name of a tool or a server may not have.
+func OutsideName(r rune) bool {
+	return r != '_' && r != '-' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
+}
+
+// ValidName reports whether every model takes name for a tool.
+func ValidName(name string) bool {
+	return name != "" && len(name) <= maxAliasLength && !strings.ContainsFunc(name, OutsideName)
+}
+
+// looksHashed keeps a server from naming a tool so that it passes for another's alias.
+func looksHashed(name string) bool {
+	at := len(name) - hashLength
+	return at >= 0 && strings.HasSuffix(name[:at], hashMark) && strings.Trim(name[at:], "0123456789abcdef") == ""
+}
+
+// Alias is a valid name that resembles wanted, and belongs to one tool of one server.
+func Alias(server, tool, wanted string) string {
+	sum := sha256.Sum256([]byte(server + "\x00" + tool))
+	readable := strings.Join(strings.FieldsFunc(wanted, OutsideName), "_")
+	return readable[:min(len(readable), maxAliasLength-len(hashMark)-hashLength)] + hashMark + hex.EncodeToString(sum[:])[:hashLength]
+}
