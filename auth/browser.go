@@ -101,7 +101,7 @@ func (a *Attempt) listen() (redirect string, err error) {
 	}
 	// A registration is for one address, so the last one saves registering again.
 	last, err := url.Parse(l.reusable(false).redirect())
-	if err == nil && last.Scheme == "http" && isLoopback(last) && last.Port() != "" && a.callback.serve(last.Port()) != "" {
+	if err == nil && last.Scheme == "http" && IsLoopback(last) && last.Port() != "" && a.callback.serve(last.Port()) != "" {
 		return last.String(), nil
 	}
 	if port = a.callback.serve("0"); port == "" {

@@ -24,7 +24,8 @@ func SameOrigin(a, b *url.URL) bool {
 	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && port(a) == port(b)
 }
 
-func isLoopback(u *url.URL) bool {
+// IsLoopback reports whether a URL is on this machine.
+func IsLoopback(u *url.URL) bool {
 	ip, _ := netip.ParseAddr(u.Hostname()) // a name gives the zero address
 	return u.Hostname() == "localhost" || ip.IsLoopback()
 }
@@ -32,7 +33,7 @@ func isLoopback(u *url.URL) bool {
 // secure accepts an address that a credential may be sent to, or a person sent to with one.
 func secure(address string) (*url.URL, error) {
 	u, err := url.Parse(address)
-	if err != nil || u.Hostname() == "" || u.Scheme != "https" && (u.Scheme != "http" || !isLoopback(u)) {
+	if err != nil || u.Hostname() == "" || u.Scheme != "https" && (u.Scheme != "http" || !IsLoopback(u)) {
 		return nil, fmt.Errorf("the authorization server's address %q is not HTTPS, so it was not used", address)
 	}
 	return u, nil

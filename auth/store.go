@@ -131,6 +131,21 @@ func (s *Store) Logout(ctx context.Context, launch config.Launch) (string, error
 	return "Logged out of " + launch.Name + ". Its tokens were revoked and deleted.", nil
 }
 
+// Forget deletes a server's login, and contacts nothing. It reports whether there was one.
+func (s *Store) Forget(ctx context.Context, launch config.Launch) bool {
+	v := s.vault(launch)
+	if !config.ValidName(launch.Name) || v.stamp() == [2]int64{} {
+		return false
+	}
+	unlock, err := v.lock(ctx)
+	if err != nil {
+		return false
+	}
+	defer unlock()
+	_, _ = os.Remove(v.plain), os.Remove(v.sealed) // the stamp tells
+	return v.stamp() == [2]int64{}
+}
+
 // Close waits briefly for refreshes that have been sent: a single-use token is lost unless its successor is saved.
 func (s *Store) Close() {
 	idle := make(chan struct{})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -29,6 +30,7 @@ import (
 
 func TestMain(m *testing.M) {
 	testserver.RunIfAsked()
+	slog.SetDefault(slog.New(slog.DiscardHandler))
 	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("net/http.(*conn).serve"))
 }
 
@@ -69,7 +71,7 @@ func TestProtocolErrorKeepsItsCode(t *testing.T) {
 	onEachTransport(t, func(t *testing.T, work *workspace.Workspace, _ func() string) {
 		_, err := work.Call(Context(t), mcp.Caller{}, "s", "refuse", "{}")
 		refusal, ok := errors.AsType[*link.RPCError](err)
-		if !ok || refusal.Code != -32050 || refusal.Message != "not today" {
+		if !ok || refusal.Code != -32050 || refusal.Message != "not today" || refusal.Data != `{"n":9007199254740993}` {
 			t.Fatalf("got %v", err)
 		}
 	})
@@ -172,6 +174,7 @@ func TestOddToolsPagesAndBannersLoseNothing(t *testing.T) {
 	Equal(t, odd.Schema, `{"type":"object","$defs":{"n":{"maximum":9007199254740993}},"x-Vendor":1.50}`)
 	Equal(t, s.ReadOnly("odd_hint"), false)
 	Equal(t, s.Journal.Log().At(0).Text, "Test server ready")
+	Eventually(t, "half a line of stderr", func() bool { return slices.Equal(s.Journal.Tail(time.Time{}, 1), []string{"Ok to proceed? (y) "}) })
 }
 
 func TestEveryOlderRevisionConnects(t *testing.T) {
@@ -252,6 +255,24 @@ func TestDeadServerShowsWhyAndRestarts(t *testing.T) {
 	Contains(t, UntilStatus(t, work, "s", mcp.Failed).Reason, "killed")
 	UntilStatus(t, work, "s", mcp.OK)
 	Equal(t, len(w.Started("events")), 2)
+}
+
+func TestDeathOfAServerThatKeepsNoSocketIsSeen(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	handler := testserver.NewHTTP(testserver.Options{})
+	remote := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		if rw.Header().Set("Connection", "close"); r.Method == http.MethodGet {
+			rw.WriteHeader(http.StatusMethodNotAllowed)
+		} else {
+			handler.ServeHTTP(rw, r)
+		}
+	}))
+	w.Servers(UserFile, "s", Remote(remote.URL+"/mcp"))
+	work := w.Start(live())
+	Call(t, work, "s", "sleep", `{"ms":1000}`)
+	Unplug(remote)
+	UntilStatus(t, work, "s", mcp.Failed)
 }
 
 func TestLostSessionIsRenewedAndTheCallRunsOnce(t *testing.T) {

@@ -69,9 +69,9 @@ func (m *Model) actOn(server *workspace.Server, action keys.Action) tea.Cmd {
 	case keys.Filter:
 		return m.Open(filter.New(m, m.work, server))
 	case keys.Switch:
-		on := server.Status == mcp.Disabled
-		return screen.Attempt(m, "Switched "+server.Name+map[bool]string{true: " on.", false: " off. Press d to switch it on again."}[on], func() error {
-			return m.work.Switch(server.Name, on)
+		return screen.Report(m, func() (string, error) {
+			on, err := m.work.Toggle(server.Name)
+			return "Switched " + server.Name + map[bool]string{true: " on.", false: " off. Press d to switch it on again."}[on], err
 		})
 	case keys.Remove:
 		return screen.Confirm(m, m.work, screen.Review{Edit: m.work.Removing(server.Entry), Title: "Remove " + server.Name + "?", Verb: "remove", Done: "Removed " + server.Name + "."})
@@ -91,7 +91,7 @@ func (m *Model) LogIn(server *workspace.Server) tea.Cmd {
 
 func (m *Model) editFile(path string) tea.Cmd {
 	return func() tea.Msg {
-		return tea.ExecProcess(m.work.Editor(path), func(err error) tea.Msg {
+		return tea.Exec(m.work.Editor(path), func(err error) tea.Msg {
 			return screen.Then(func() tea.Cmd {
 				if err != nil {
 					m.Fail(fmt.Errorf("The editor failed (%w). Set $EDITOR.", err))

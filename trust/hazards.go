@@ -12,12 +12,6 @@ import (
 	"patchbay/mcp/config"
 )
 
-// withDefaults is a value as it reads when none of the person's variables is set.
-func withDefaults(value string) string {
-	expanded, _ := expand.String(value, func(string) (string, bool) { return "", true }) // a malformed one never starts
-	return expanded
-}
-
 func destination(address string) string {
 	if u, err := url.Parse(address); err == nil && u.Host != "" && !strings.Contains(u.Host, "$") {
 		return u.Host
@@ -27,11 +21,11 @@ func destination(address string) string {
 
 func hazards(spec config.Spec) []string {
 	if spec.Remote() {
-		return addressHazards(withDefaults(spec.URL))
+		return addressHazards(expand.Defaults(spec.URL))
 	}
 	var words []string
 	for _, word := range append([]string{spec.Command}, spec.Args...) {
-		words = append(words, withDefaults(word))
+		words = append(words, expand.Defaults(word))
 	}
 	var found []string
 	if slices.ContainsFunc(words, isShell) {
@@ -70,17 +64,33 @@ func unpinnedPackage(words []string) string {
 		if strings.HasSuffix(word, "@latest") || strings.HasSuffix(word, ":latest") {
 			return word
 		}
-		if !slices.Contains([]string{"npx", "bunx", "pnpx", "dlx", "uvx", "pipx"}, program(word)) {
-			continue
-		}
-		for _, name := range words[i+1:] {
-			if name == "" || name == "run" || name[0] == '-' {
-				continue
-			}
-			if name[0] != '.' && name[0] != '/' && !regexp.MustCompile(`(@|==)v?\d+\.\d+\.\d+`).MatchString(name) {
+		switch program(word) {
+		case "npx", "bunx", "pnpx", "dlx", "uvx", "pipx":
+			name := firstOperand(words[i+1:], func(flag string) bool {
+				return slices.Contains(strings.Fields("--python --with --index --index-url --registry --cache --directory"), flag)
+			})
+			if name != "" && name[0] != '.' && name[0] != '/' && !regexp.MustCompile(`(@|==)v?\d+\.\d+\.\d+`).MatchString(name) {
 				return name
 			}
-			break
+		case "docker", "podman":
+			image := firstOperand(words[i+1:], func(flag string) bool {
+				return !strings.Contains(flag, "=") && !slices.Contains(strings.Fields("-i -t -it -d --rm --init --interactive --tty --privileged --read-only"), flag)
+			})
+			if slices.Contains(words[i:], "run") && !strings.Contains(path.Base(image), ":") {
+				return image
+			}
+		}
+	}
+	return ""
+}
+
+func firstOperand(words []string, takesValue func(flag string) bool) string {
+	for i := 0; i < len(words); i++ {
+		switch word := words[i]; {
+		case word != "" && word != "run" && word[0] != '-':
+			return word
+		case strings.HasPrefix(word, "-") && takesValue(word):
+			i++
 		}
 	}
 	return ""

@@ -127,20 +127,22 @@ func TestWorktreesShareOnlyRemoteApprovals(t *testing.T) {
 func TestReviewSaysWhatAgreeingMeans(t *testing.T) {
 	w := NewWorld(t)
 	for definition, want := range map[string]string{
-		`{"url": "https://h.example/mcp", "headers": {"K": "${AWS_KEY}"}}`: "AWS_KEY is read, and sent to h.example",
-		`{"command": "x", "envFile": "~/.aws/credentials"}`:                "~/.aws/credentials is read",
-		`{"command": "env", "args": ["/bin/bash", "-c", "x"]}`:             "through a shell",
-		`{"command": "${X:-sh}"}`:                                          "through a shell",
-		`{"command": "npx", "args": ["-y", "pkg@latest"]}`:                 "pkg@latest is not pinned",
-		`{"command": "uvx", "args": ["pkg"]}`:                              "pkg is not pinned",
-		`{"command": "x", "env": {"NODE_OPTIONS": "-r x"}}`:                "sets NODE_OPTIONS",
-		`{"url": "http://h.example"}`:                                      "plain HTTP",
-		`{"url": "https://[::ffff:127.0.0.1]/"}`:                           "loopback",
-		`{"url": "https://10.1.2.3/"}`:                                     "private",
-		`{"url": "https://[fe80::1]/"}`:                                    "link-local",
-		`{"url": "https://0x7f.1/"}`:                                       "unusual spelling",
-		`{"command": "npx", "args": ["-y", "@scope/pkg@1.2.3"]}`:           "",
-		`{"url": "https://h.example/mcp"}`:                                 "",
+		`{"url": "https://h.example/mcp", "headers": {"K": "${AWS_KEY}"}}`:           "AWS_KEY is read, and sent to h.example",
+		`{"command": "x", "envFile": "~/.aws/credentials"}`:                          "~/.aws/credentials is read",
+		`{"command": "env", "args": ["/bin/bash", "-c", "x"]}`:                       "through a shell",
+		`{"command": "${X:-sh}"}`:                                                    "through a shell",
+		`{"command": "npx", "args": ["-y", "pkg@latest"]}`:                           "pkg@latest is not pinned",
+		`{"command": "uvx", "args": ["--python", "3.12", "pkg==1.2.3"]}`:             "",
+		`{"command": "docker", "args": ["run", "-i", "-e", "A", "host:5000/image"]}`: "host:5000/image is not pinned",
+		`{"command": "uvx", "args": ["pkg"]}`:                                        "pkg is not pinned",
+		`{"command": "x", "env": {"NODE_OPTIONS": "-r x"}}`:                          "sets NODE_OPTIONS",
+		`{"url": "http://h.example"}`:                                                "plain HTTP",
+		`{"url": "https://[::ffff:127.0.0.1]/"}`:                                     "loopback",
+		`{"url": "https://10.1.2.3/"}`:                                               "private",
+		`{"url": "https://[fe80::1]/"}`:                                              "link-local",
+		`{"url": "https://0x7f.1/"}`:                                                 "unusual spelling",
+		`{"command": "npx", "args": ["-y", "@scope/pkg@1.2.3"]}`:                     "",
+		`{"url": "https://h.example/mcp"}`:                                           "",
 	} {
 		var risks []string
 		for _, consequence := range (trust.Review{Entry: projectEntry(w, definition)}).Consequences() {

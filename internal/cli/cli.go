@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"patchbay/auth"
+	"patchbay/internal/editor"
 	"patchbay/internal/home"
 	"patchbay/internal/redact"
 	"patchbay/internal/workspace"
@@ -29,6 +30,7 @@ type System struct {
 type app struct {
 	System
 	secrets redact.Redactor
+	editors *editor.Launcher
 	// running is set once the command line has been accepted. Any error before then is one of usage.
 	running bool
 
@@ -60,7 +62,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func Run(system System) int {
 	a := &app{System: system}
 	defer a.startLog()()
-	ctx, stop := untilSignal()
+	ctx, stop := a.untilSignal()
 	defer stop()
 	root := a.rootCommand()
 	root.SetArgs(a.Args)
@@ -82,16 +84,21 @@ func Run(system System) int {
 }
 
 // untilSignal ends its context on the first signal, so that servers are stopped in order. A second one kills.
-func untilSignal() (context.Context, func()) {
+func (a *app) untilSignal() (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(context.Background())
+	a.editors = &editor.Launcher{Context: ctx, Shell: home.ParseEnviron(a.Environ)}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	go func() {
 		defer signal.Stop(signals)
-		select {
-		case received := <-signals:
-			cancel(exitError(exitSignal + received.(syscall.Signal)))
-		case <-ctx.Done():
+		for ctx.Err() == nil {
+			select {
+			case received := <-signals:
+				if received != os.Interrupt || !a.editors.Open() {
+					cancel(exitError(exitSignal + received.(syscall.Signal)))
+				}
+			case <-ctx.Done():
+			}
 		}
 	}()
 	return ctx, func() { cancel(nil) }
@@ -199,7 +206,7 @@ func (a *app) open(opts workspace.Options) (_ *workspace.Workspace, err error) {
 	if opts.Sources, err = a.sources(); err != nil {
 		return nil, err
 	}
-	opts.Secrets, opts.Version, opts.TrustProject = &a.secrets, version(), a.trustProject
+	opts.Secrets, opts.Editors, opts.Version, opts.TrustProject = &a.secrets, a.editors, version(), a.trustProject
 	opts.Logins = auth.Options{Keyring: auth.SystemKeyring(opts.Sources.Home.Shell), SlackClientID: slackClientID, GitHubClientID: gitHubClientID}
 	return workspace.Open(opts)
 }

@@ -15,6 +15,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Use: "demo", Short: "Try the panel on sample servers, in a throw-away home", Args: takes(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error { return a.demo(command.Context()) },
 	}
+	command.Flags().StringVarP(&a.run.model, "model", "M", "", "the `provider:model` for the chat")
 	command.AddCommand(&cobra.Command{
 		Use: "serve NAME", Short: "Be one of the sample servers", Hidden: true, Args: takes(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -37,7 +38,7 @@ func (a *app) demo(ctx context.Context) error {
 		return err
 	}
 	defer stage.Close()
-	w, err := workspace.Open(workspace.Options{Sources: stage.Sources, Secrets: &a.secrets, Version: version(), Live: true, Attended: true})
+	w, err := workspace.Open(workspace.Options{Sources: stage.Sources, Secrets: &a.secrets, Editors: a.editors, Version: version(), Live: true, Attended: true})
 	if err != nil {
 		return err
 	}

@@ -1,14 +1,20 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
 
+	"patchbay/internal/jsontext"
 	"patchbay/internal/sanitize"
 	"patchbay/internal/workspace"
 	"patchbay/mcp"
+	"patchbay/mcp/link"
 	"patchbay/mcp/tool"
 )
 
@@ -44,13 +50,29 @@ func (a *app) callCommand() *cobra.Command {
 				return usageError{err}
 			}
 		}
+		a.warnOfUnknownKeys(definition, arguments)
 		result, err := w.Call(ctx, commandCaller(), server.Name, definition.Name, arguments)
-		if err != nil {
+		if refusal, refused := errors.AsType[*link.RPCError](err); refused && *asJSON {
+			return cmp.Or(a.result(sanitize.JSON(`{"error":`+refusal.Raw+"}\n")), err)
+		} else if err != nil {
 			return err
 		}
 		return a.printResult(result, *asJSON)
 	})
 	return command
+}
+
+// warnOfUnknownKeys still sends them: many servers take more than their schema says.
+func (a *app) warnOfUnknownKeys(definition tool.Definition, arguments string) {
+	var known []string
+	for _, param := range tool.Params(definition.Schema) {
+		known = append(known, param.Name)
+	}
+	for key := range jsontext.Members(gjson.Parse(arguments)) {
+		if known != nil && !slices.Contains(known, key) {
+			a.warn("warning: %s has no parameter %q; it has %s", definition.Name, key, strings.Join(known, ", "))
+		}
+	}
 }
 
 // wholeArguments is the JSON object that words give, or "" if they are key=value pairs.

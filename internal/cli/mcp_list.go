@@ -112,7 +112,7 @@ func (a *app) listText(snapshot *workspace.Snapshot) error {
 		detail := s.Headline()
 		switch s.Status {
 		case mcp.OK:
-			detail = fmt.Sprintf("%s tools, %s tokens", views.ToolCount(s.Catalog), ui.Tokens(s.Catalog.Tokens))
+			detail = fmt.Sprintf("%s%s, %s tokens", strings.TrimSuffix(views.ToolCount(s.Catalog), fmt.Sprint(len(s.Catalog.Tools))), ui.Count(len(s.Catalog.Tools), "tool"), ui.Tokens(s.Catalog.Tokens))
 		case mcp.Unauthenticated:
 			detail += "; run `patchbay mcp login " + s.Name + "`"
 		case mcp.Untrusted:

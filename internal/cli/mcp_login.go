@@ -75,7 +75,7 @@ func (a *app) login(ctx context.Context, w *workspace.Workspace, name string, de
 	// The link is not masked: it holds the client id, which may have come from a variable.
 	_, _ = fmt.Fprintln(a.Out, sanitize.Strict(attempt.Link))
 	if attempt.UserCode != "" {
-		a.warn("Enter this code there, within %s:", time.Until(attempt.Expires).Round(time.Minute))
+		a.warn("Enter this code there, within %s:", time.Until(attempt.Expires).Round(time.Second))
 		_, _ = fmt.Fprintln(a.Out, sanitize.Strict(attempt.UserCode))
 	} else {
 		a.warn("%s", cmp.Or(attempt.Note, "If the browser is on another machine, paste the address that it ends on here."))

@@ -11,6 +11,7 @@ import (
 
 	"patchbay/internal/workspace"
 	"patchbay/mcp/config"
+	"patchbay/mcp/config/foreign"
 	"patchbay/ui"
 	"patchbay/ui/views"
 )
@@ -38,7 +39,7 @@ func (a *app) addCommand() *cobra.Command {
 		if command.ArgsLenAtDash() != 1 && !config.IsURL(args[1]) || args[0] == "" {
 			return usagef("give a name, and then an http(s) address, or -- and a command")
 		}
-		draft, err := config.NewDraft(args[0], args[1:], *env, *headers)
+		draft, err := config.NewDraft(args[0], w.Anchor(config.Scope(*scope), args[1:]), *env, *headers)
 		if err == nil {
 			_, err = draft.Entry()
 		}
@@ -51,6 +52,9 @@ func (a *app) addCommand() *cobra.Command {
 		}
 		if *scope == string(config.Project) {
 			a.warn("A project's server starts once you approve it: `patchbay trust allow %s`.", draft.Name)
+		}
+		if w.Policy().Settings.SwitchedOff(draft.Name) {
+			a.warn("That name is switched off. Switch it on with `patchbay mcp enable %s`.", draft.Name)
 		}
 		return a.say("Added %s to %s.", draft.Name, edit.Label)
 	})
@@ -115,6 +119,11 @@ func (a *app) importCommand() *cobra.Command {
 		candidates, problems := w.Importable()
 		for _, problem := range problems {
 			a.warn("%v", problem)
+		}
+		for _, name := range names {
+			if !slices.ContainsFunc(candidates, func(c foreign.Candidate) bool { return c.Name == name }) {
+				return fmt.Errorf("no other client has a server %q; `patchbay mcp import` lists them", name)
+			}
 		}
 		var drafts []config.Draft
 		var rows [][]string

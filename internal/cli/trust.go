@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -114,6 +115,11 @@ func (a *app) deny(_ context.Context, w *workspace.Workspace, names []string) er
 	}
 	if err := w.Deny(names); err != nil {
 		return err
+	}
+	for _, server := range w.Snapshot().Servers {
+		if slices.Contains(names, server.Name) && server.Rule == trust.Own {
+			a.warn("Your own server %s still runs: a denial is for projects' servers. `patchbay mcp disable %[1]s` switches it off.", server.Name)
+		}
 	}
 	return a.say("Denied in every project: %s", strings.Join(names, ", "))
 }

@@ -37,7 +37,7 @@ func TestListReportsEveryServerAndFile(t *testing.T) {
 func TestUsageErrorsExitWithTwo(t *testing.T) {
 	m := newMachine(t)
 	m.Servers(UserFile, "s", Stdio())
-	for _, line := range []string{"nonsense", "mcp lst", "mcp list extra", "mcp list --nope", "mcp call s", "mcp call s echo word", "mcp call s echo {", "mcp call s echo count=many", "--no-mcp --mcp-config x mcp list"} {
+	for _, line := range []string{"nonsense", "mcp lst", "mcp bogus", "mcp list extra", "mcp list --nope", "mcp call s", "mcp call s echo word", "mcp call s echo {", "mcp call s echo count=many", "--no-mcp --mcp-config x mcp list"} {
 		got := m.exits(2, strings.Fields(line)...)
 		Equal(t, got.out, "")
 		Contains(t, got.err, "--help")

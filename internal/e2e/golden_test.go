@@ -16,7 +16,7 @@ import (
 // steady replaces what differs from run to run.
 func steady(screen string) string {
 	for _, rule := range [][2]string{
-		{`(?m) +$`, ""},
+		{`(?m)[ ▐]+$`, ""},
 		{`\d\d:\d\d:\d\d`, "00:00:00"},
 		{` +[▁-▇]* ?(<?\d+ ms|\d+\.\d s)`, " TIME"},
 		{`(?m)^http://127.0.0.1:\d+/authorize.*(\n\S+)*`, "LINK"},

@@ -58,8 +58,10 @@ func TestEachChoiceAcrossARestart(t *testing.T) {
 
 func TestChoiceAppliesToTheTickedServers(t *testing.T) {
 	m := newMachine(t)
-	m.Servers(ProjectFile, "first", Stdio(), "second", m.Recorded("marker"))
+	m.Servers(ProjectFile, "first", Stdio(), "second", m.Recorded("marker"), "third", Stdio())
 	term := m.open().sees(promptReady, "[x] second").press(down, " ").sees("[ ] second")
+	m.Servers(ProjectFile, "first", Stdio(), "second", m.Recorded("marker"))
+	term.sees("2 MCP servers", "[ ] second")
 	term.press("p").sees("wants to use 1 MCP server", "Loaded 15").press("n").sees("? untrusted")
 	Equal(t, m.Read("marker"), "")
 	term.press(down, enter).sees(promptReady).press("o").sees("Loaded 30")

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -145,10 +146,16 @@ func TestManageCommands(t *testing.T) {
 	m.ok("mcp", "add", "web", "--scope", "project", "--env", "A=b,c=d", "--", "run", "--scope", "x y")
 	Equal(t, gjson.Get(m.Read(UserFile), "mcpServers.web.headers.Authorization").Str, "Bearer ${TOKEN}")
 	Equal(t, gjson.Get(m.Read(ProjectFile), "mcpServers.web|@ugly").Raw, `{"command":"run","args":["--scope","x y"],"env":{"A":"b,c=d"}}`)
-	for _, literal := range [][]string{{"https://h.invalid", "--header", "X-Api-Key: abc"}, {"https://h.invalid/?token=abc"}, {"--", "run", "ghp_" + strings.Repeat("a", 36)}} {
+	for _, literal := range [][]string{{"https://h.invalid", "--header", "X-Api-Key: abc"}, {"-e", "DB_PWD=${X:-abc}", "--", "run"}, {"https://h.invalid/?token=abc"}, {"--", "run", "ghp_" + strings.Repeat("a", 36)}} {
 		Contains(t, m.exits(1, append([]string{"mcp", "add", "leak", "--scope", "project"}, literal...)...).err, "written out")
 	}
 	Contains(t, m.exits(1, "mcp", "add", "web", "https://other.invalid").err, "already has")
+	m.Write(Project+"/server.js", "")
+	m.ok("mcp", "add", "rel", "--", "A=1", "node", "server.js", "other.js")
+	Equal(t, gjson.Get(m.Read(UserFile), "mcpServers.rel.[env.A,args.0,args.1]").Raw, `["1","`+m.Path(Project)+`/server.js","other.js"]`)
+	m.ok("mcp", "remove", "rel")
+	m.ok("mcp", "add", "plain", "--scope", "project", "-e", "USE_AUTH=true", "-e", "SORT_KEY=name", "--", "run", "--no-auth", "data")
+	m.ok("mcp", "remove", "plain")
 	m.exits(2, "mcp", "add", "bad name", "--", "run")
 	m.exits(2, "mcp", "remove", "web")
 	Equal(t, gjson.Get(m.ok("mcp", "config", "--json"), "servers.#.state").Raw, `["allowed","untrusted"]`)
@@ -190,6 +197,14 @@ func TestThemesFollowTheTerminalAndNoColor(t *testing.T) {
 	term = m.open().sees("no MCP servers")
 	term.quit()
 	Lacks(t, term.output(), "38;", "48;")
+}
+
+func TestCtrlCEndsTheEditorAndTermEndsBoth(t *testing.T) {
+	m := newMachine(t).useEditor("echo editing; exec sleep 60")
+	m.Servers(UserFile, "s", Stdio())
+	term := m.open().sees("Loaded 15").press("e").sees("editing").press(ctrlC).sees("The editor failed", "● ok").press("e").loses("● ok")
+	Must(t, term.cmd.Process.Signal(syscall.SIGTERM))
+	Equal(t, term.wait(), 128+int(syscall.SIGTERM))
 }
 
 func TestSuspendHandsTheTerminalBack(t *testing.T) {

@@ -52,6 +52,12 @@ func Names(s string) []string {
 	return names
 }
 
+// Defaults is s as it reads when no variable is set. A malformed reference makes it empty.
+func Defaults(s string) string {
+	expanded, _ := String(s, func(string) (string, bool) { return "", true })
+	return expanded
+}
+
 // IsName reports whether name can be a variable.
 func IsName(name string) bool {
 	for i, c := range name {

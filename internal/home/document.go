@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -35,13 +36,33 @@ func parseDocument(path, text string) *document {
 	d := &document{path: path}
 	if err := toml.Unmarshal([]byte(text), &d.root); err != nil {
 		place := path
+		d.root = nil
 		if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := decodeErr.Position()
-			place = fmt.Sprintf("%s:%d", path, line)
+			place, d.root = fmt.Sprintf("%s:%d", path, line), salvage(text, line)
 		}
-		d.root, d.err = nil, fmt.Errorf("cannot read %s: %s; mend that line", place, strings.TrimPrefix(err.Error(), "toml: "))
+		d.err = fmt.Errorf("cannot read %s: %s; mend that line", place, strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	return d
+}
+
+const maxStatementLines = 20
+
+// salvage reads what it can around a bad line, so that one slip does not switch servers on. The error still stands.
+func salvage(text string, badLine int) table {
+	lines := strings.SplitAfter(text, "\n")
+	badLine = min(badLine, len(lines))
+	attempts := [][]string{slices.Concat(lines[:badLine-1], lines[badLine:])}
+	for end := badLine - 1; end > max(badLine-maxStatementLines, 0); end-- {
+		attempts = append(attempts, lines[:end])
+	}
+	for _, kept := range attempts {
+		var root table
+		if toml.Unmarshal([]byte(strings.Join(kept, "")), &root) == nil {
+			return root
+		}
+	}
+	return nil
 }
 
 func (d *document) refuse(key, want string) {

@@ -18,7 +18,7 @@ type Editor struct {
 // EditSettings saves change's edits under a lock. It never overwrites a file that it cannot read.
 func (h Home) EditSettings(change func(*Editor)) error {
 	path := h.SettingsFile()
-	return textfile.Edit(path, path+".lock", func(text string) (string, error) {
+	return textfile.Edit(path, path+".lock", 0o600, func(text string) (string, error) {
 		e := &Editor{text, parseDocument(path, text)}
 		if e.rules(); e.err == nil {
 			change(e)

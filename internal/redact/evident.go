@@ -1,11 +1,30 @@
 package redact
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
 
-// Evident reports whether text holds what is plainly a credential, by its well-known shape.
+// minTokenLength tells a token from a word that only starts like one.
+const minTokenLength = 20
+
+// Tokens finds the words in text that start as well-known services' credentials do.
+func Tokens(text string) []string {
+	var tokens []string
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool {
+		return r != '_' && r != '-' && r != '.' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}) {
+		for prefix := range strings.FieldsSeq("sk- sk_live_ rk_live_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxb- xoxp- xoxa- xoxe- AKIA AIza lsv2_ eyJ") {
+			if len(word) >= minTokenLength && strings.HasPrefix(word, prefix) {
+				tokens = append(tokens, word)
+			}
+		}
+	}
+	return tokens
+}
+
+// Evident reports whether text holds what is plainly a credential, by its shape.
 func Evident(text string) bool {
-	return regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY|` +
-		`\b(sk-[A-Za-z0-9_-]{20,}|[sr]k_live_\w{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[abeprs]-[\w-]{10,}|` +
-		`AKIA[0-9A-Z]{16}|AIza[\w-]{30,}|lsv2_\w{20,}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.)|` +
-		`://[^/\s:@]+:[^/\s@$]{6,}@|(?i:bearer) [\w.~+/-]{20,}`).MatchString(text)
+	return Tokens(text) != nil || regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY|://[^/\s:@]+:[^/\s@$]{6,}@|(?i:bearer) [\w.~+/-]{20,}`).MatchString(text)
 }

@@ -69,6 +69,7 @@ func Run(args []string) {
 	}
 	if *banner {
 		fmt.Print("Test server ready\n{not json\n")
+		fmt.Fprint(os.Stderr, "Ok to proceed? (y) ")
 	}
 	if *flood > 0 {
 		go floodStderr(*flood)

@@ -34,8 +34,8 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 }
 
 // Edit replaces the text at path with change's answer while it holds the lock at
-// lockPath. A missing file reads as empty; an unreadable one is left alone.
-func Edit(path, lockPath string, change func(text string) (string, error)) error {
+// lockPath. A missing file reads as empty, and gets mode. An unreadable one is left alone.
+func Edit(path, lockPath string, mode os.FileMode, change func(text string) (string, error)) error {
 	unlock, err := Lock(context.Background(), lockPath)
 	if err != nil {
 		return err
@@ -60,7 +60,6 @@ func Edit(path, lockPath string, change func(text string) (string, error)) error
 	if len(encoded) > MaxSize {
 		return fmt.Errorf("%s would grow past the limit of %d MiB, so it was left as it is", path, MaxSize>>20)
 	}
-	mode := os.FileMode(0o600)
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}

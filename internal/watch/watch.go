@@ -4,6 +4,7 @@ package watch
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -13,8 +14,19 @@ import (
 	"patchbay/internal/textfile"
 )
 
-// settle lets an editor finish a save that takes several steps.
-const settle = 80 * time.Millisecond
+const (
+	// settle lets an editor finish a save that takes several steps.
+	settle = 80 * time.Millisecond
+	// A file that has vanished or been emptied gets this many more of those to come back.
+	maxDeferrals = 8
+)
+
+func filled(paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || info.Size() == 0
+	})
+}
 
 // Run calls changed when any of paths, or a file in one that is a folder, changes. It also calls it
 // once when the watch is in place, for what changed before. It returns when ctx ends.
@@ -24,13 +36,17 @@ func Run(ctx context.Context, paths func() []string, changed func()) error {
 		return fmt.Errorf("cannot watch the config files, so edits need a restart: %w", err)
 	}
 	defer watcher.Close()
-	var targets []string
-	for due := time.After(0); ; {
+	var targets, full []string
+	for due, deferrals := time.After(0), 0; ; {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-due:
-			targets = arm(watcher, paths())
+			if deferrals++; len(filled(full)) < len(full) && deferrals <= maxDeferrals {
+				due = time.After(settle)
+				continue
+			}
+			targets, full, deferrals = arm(watcher, paths()), filled(paths()), 0
 			changed()
 			// A change may name new files.
 			targets, due = append(targets, arm(watcher, paths())...), nil

@@ -1,17 +1,14 @@
 package workspace
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 
 	"patchbay/internal/browser"
-	"patchbay/internal/shellwords"
+	"patchbay/internal/editor"
 	"patchbay/mcp/config"
 )
 
@@ -19,13 +16,7 @@ import (
 func (w *Workspace) OpenLink(link string) error { return browser.Open(w.Home.Shell, link) }
 
 // Editor is the person's editor on a file. It is not started.
-func (w *Workspace) Editor(path string) *exec.Cmd {
-	fallback := map[bool]string{false: "vi", true: "notepad"}[runtime.GOOS == "windows"]
-	words := shellwords.Command(cmp.Or(w.Home.Shell.Get("VISUAL"), w.Home.Shell.Get("EDITOR"), fallback))
-	cmd := exec.Command(words[0], append(words[1:], path)...)
-	cmd.Env = w.Home.Shell.Environ()
-	return cmd
-}
+func (w *Workspace) Editor(path string) *editor.Session { return w.editors.Edit(path) }
 
 // Mask hides the secrets that this run knows of.
 func (w *Workspace) Mask(text string) string { return w.Secrets.String(text) }

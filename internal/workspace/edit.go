@@ -3,6 +3,8 @@ package workspace
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -37,6 +39,9 @@ func (w *Workspace) Adding(scope config.Scope, drafts ...config.Draft) Edit {
 	edit.change = func(text config.Text) (config.Text, error) {
 		for _, draft := range drafts {
 			entry, err := draft.Entry()
+			if err == nil && entry.Remote() && !strings.Contains(entry.URL, "${") {
+				_, err = config.Spec{Transport: entry.Transport, URL: entry.URL}.Expand(home.Env{})
+			}
 			if names := entry.LiteralCredentials(); err == nil && scope == config.Project && names != nil {
 				err = fmt.Errorf("%s of %q is written out, and a project's file is shared. Write ${NAME} in its place, in single quotes in a shell, and put the value in ~/.deepagents/.env; or use the user scope",
 					strings.Join(names, ", "), draft.Name)
@@ -117,7 +122,8 @@ func (w *Workspace) Commit(edit Edit) error {
 	var entries []config.Entry
 	// The lock lies in the state folder, so that it never litters a repository.
 	lock := w.Home.State("locks", strings.TrimPrefix(jsontext.Digest(textfile.Resolve(edit.Path)), "sha256:")[:16])
-	err := textfile.Edit(edit.Path, lock, func(text string) (after string, err error) {
+	mode := map[bool]os.FileMode{true: 0o644, false: 0o600}[edit.scope == config.Project]
+	err := textfile.Edit(edit.Path, lock, mode, func(text string) (after string, err error) {
 		after, entries, err = w.run(edit, text)
 		return after, err
 	})
@@ -139,6 +145,32 @@ func (w *Workspace) ApplyFilter(server *Server, filter config.Filter) {
 		delete(w.filters, server.Name)
 	}
 	w.apply()
+}
+
+// Toggle switches a server off if it is on, and on if it is off.
+func (w *Workspace) Toggle(name string) (on bool, err error) {
+	w.toggling.Lock()
+	defer w.toggling.Unlock()
+	server, err := w.Snapshot().Find(name)
+	if err != nil {
+		return false, err
+	}
+	on = server.Entry.Disabled || w.Policy().Settings.SwitchedOff(name)
+	return on, w.Switch(name, on)
+}
+
+// Anchor makes the relative paths in a command absolute for the person's own file, whose servers start in a folder of their own.
+func (w *Workspace) Anchor(scope config.Scope, command []string) []string {
+	command = slices.Clone(command)
+	for i, word := range command {
+		path := filepath.Join(w.Sources.WorkDir, word)
+		info, err := os.Stat(path)
+		spelled := word == "." || strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../")
+		if scope == config.User && err == nil && (spelled || info.Mode().IsRegular() && (i > 0 && filepath.Ext(word) != "" || strings.Contains(word, "/"))) && !filepath.IsAbs(word) {
+			command[i] = path
+		}
+	}
+	return command
 }
 
 // Switch turns a server on or off by name, whichever file defines it.

@@ -40,6 +40,10 @@ func (w *Workspace) PrepareLogin(ctx context.Context, name string) (*auth.Login,
 func (w *Workspace) Logout(ctx context.Context, name string) (string, error) {
 	launch, err := w.Launch(name)
 	if err != nil {
+		// A server that may not be contacted can still lose its login, if its address needs no variable.
+		if server, _ := w.Snapshot().Find(name); server != nil && w.logins.Forget(ctx, config.Launch{Spec: server.Entry.Spec}) {
+			return "Logged out of " + name + ". Its tokens were deleted, but not revoked, since it may not be contacted.", nil
+		}
 		return "", err
 	}
 	defer w.Reconnect(name)

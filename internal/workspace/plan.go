@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"patchbay/internal/home"
+	"patchbay/internal/jsontext"
+	"patchbay/internal/textfile"
 	"patchbay/mcp"
 	"patchbay/mcp/config"
 	"patchbay/trust"
@@ -17,6 +20,21 @@ type slot struct {
 	idle     *mcp.State
 	review   *trust.Review
 	warnings []string
+	// inputs is a digest of the variables and the envFile that a running server was given.
+	inputs string
+}
+
+func (s slot) readInputs(env home.Env) string {
+	var inputs []string
+	for _, reference := range s.entry.References() {
+		value, set := env.Lookup(reference.Variable)
+		inputs = append(inputs, fmt.Sprint(set, value))
+	}
+	if s.entry.EnvFile != "" {
+		text, _ := textfile.Read(s.entry.EnvFilePath(env)) // an unreadable one stops the server when it starts
+		inputs = append(inputs, text)
+	}
+	return jsontext.Digest(jsontext.List(inputs))
 }
 
 // plan merges the files by name. It is the only place that asks the policy.

@@ -7,7 +7,6 @@ import (
 
 	"patchbay/internal/home"
 	"patchbay/internal/watch"
-	"patchbay/mcp"
 	"patchbay/mcp/config"
 	"patchbay/trust"
 )
@@ -16,17 +15,20 @@ import (
 func (w *Workspace) Reload() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	before := w.policy.Settings.Env
+	before := w.slots
 	w.read()
 	w.replan()
 	for _, name := range w.logins.Outdated() {
 		w.Reconnect(name)
 	}
-	for _, state := range w.States() {
-		if s, _ := w.slot(state.Name); state.Status == mcp.Failed && slices.ContainsFunc(s.entry.References(), func(r config.Reference) bool {
-			return before.Get(r.Variable) != w.policy.Settings.Env.Get(r.Variable)
-		}) {
-			w.Reconnect(state.Name)
+	for _, old := range before {
+		now, _ := w.slot(old.entry.Name)
+		if _, applied := w.filters[old.entry.Name]; applied && !now.entry.Filter.Equal(old.entry.Filter) {
+			delete(w.filters, old.entry.Name) // the later word is the file's
+			w.apply()
+		}
+		if old.idle == nil && now.idle == nil && now.inputs != old.inputs && now.verdict.Grant.Identity() == old.verdict.Grant.Identity() {
+			w.Reconnect(old.entry.Name)
 		}
 	}
 }
@@ -64,7 +66,7 @@ func (w *Workspace) read() {
 		w.report(file.Err)
 	}
 	if settings.Err != nil {
-		w.report(fmt.Errorf("%w. No project server starts until then", settings.Err))
+		w.report(fmt.Errorf("%w. Until then no project server starts, and a server that it switches off may run", settings.Err))
 	}
 	w.report(err)
 	w.policy.Tools, err = trust.ReadToolApprovals(w.Home)
@@ -113,7 +115,7 @@ func (w *Workspace) watchedPaths() []string {
 		paths = append(paths, file.Path)
 	}
 	for _, s := range w.slots {
-		if s.idle == nil && s.entry.EnvFile != "" {
+		if (s.idle == nil || s.verdict.EnvFileChanged) && s.entry.EnvFile != "" {
 			if path := s.entry.EnvFilePath(w.policy.Settings.Env); path != "" {
 				paths = append(paths, path)
 			}

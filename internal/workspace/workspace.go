@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"patchbay/auth"
+	"patchbay/internal/editor"
 	"patchbay/internal/home"
 	"patchbay/internal/proc"
 	"patchbay/internal/redact"
@@ -29,6 +30,7 @@ type Options struct {
 	Live bool
 	// Attended means that a person reads the Inbox.
 	Attended bool
+	Editors  *editor.Launcher
 	// Logins needs only what differs from the defaults; its home and secrets are the run's.
 	Logins auth.Options
 }
@@ -43,6 +45,8 @@ type Workspace struct {
 
 	live     bool
 	logins   *auth.Store
+	editors  *editor.Launcher
+	toggling sync.Mutex
 	inbox    *mcp.Inbox
 	drifts   driftCache
 	stop     context.CancelFunc
@@ -62,7 +66,7 @@ type Workspace struct {
 func Open(opts Options) (*Workspace, error) {
 	w := &Workspace{
 		Sources: opts.Sources, Home: opts.Sources.Home, Secrets: opts.Secrets, Watchdog: &proc.Watchdog{},
-		live: opts.Live, stop: func() {}, filters: map[string]config.Filter{},
+		editors: opts.Editors, live: opts.Live, stop: func() {}, filters: map[string]config.Filter{},
 		policy: trust.Policy{Project: trust.NewProject(opts.Sources.Project), TrustAll: opts.TrustProject, Named: map[string]string{}},
 	}
 	opts.Logins.Home, opts.Logins.Secrets = w.Home, w.Secrets
@@ -132,6 +136,9 @@ func (w *Workspace) replan() {
 	running := w.slots
 	w.slots = plan(w.files, w.policy)
 	for i, s := range w.slots {
+		if w.live && s.idle == nil {
+			w.slots[i].inputs = s.readInputs(w.policy.Settings.Env)
+		}
 		// An unreadable config.toml starts no project server, but a half-saved one must not stop any.
 		if s.review != nil && s.review.Rule == trust.Unreadable {
 			if at := slices.IndexFunc(running, func(old slot) bool { return old.entry.Name == s.entry.Name && old.idle == nil }); at >= 0 {

@@ -105,7 +105,34 @@ func TestLinkedConfigAndDotenvAreFollowed(t *testing.T) {
 	w.Servers("dotfiles/mcp.json", "s", With(Stdio(), `"env": {"A": "${LATE}"}`))
 	UntilStatus(t, work, "s", mcp.Failed)
 	w.Write(DotEnv, "LATE=1")
-	UntilStatus(t, work, "s", mcp.OK)
+	first := UntilStatus(t, work, "s", mcp.OK).Connection
+	w.Write(DotEnv, "LATE=2")
+	Until(t, work, "s", func(s *workspace.Server) bool { return s.Connection > first })
+	Contains(t, Call(t, work, "s", "whoami", "{}"), "A=2")
+}
+
+func TestSlipInTheSettingsSwitchesNothingOn(t *testing.T) {
+	t.Parallel()
+	const off = "[mcp]\ndisabled_servers = ['s']\n"
+	for _, text := range []string{off + "oops[\n", "oops[\n" + off, off + "x = [\n1\ny = 2\nz"} {
+		w := NewWorld(t)
+		w.Servers(UserFile, "s", Stdio())
+		w.Write(Settings, text)
+		Equal(t, w.Start(workspace.Options{}).Snapshot().Servers[0].Status, mcp.Disabled)
+	}
+}
+
+func TestRestoredEnvFileStartsTheServerAgain(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	w.Write(Project+"/vars", "A=1")
+	w.Servers(ProjectFile, "s", With(Stdio(), `"envFile": "vars"`))
+	work := w.Start(live())
+	Must(t, work.Allow([]config.Entry{work.Snapshot().Servers[0].Entry}))
+	for _, step := range [][2]string{{"A=1", "ok"}, {"A=2", "untrusted"}, {"A=1", "ok"}} {
+		w.Write(Project+"/vars", step[0])
+		UntilStatus(t, work, "s", mcp.Status(step[1]))
+	}
 }
 
 func TestFlagFileInsideTheProjectAsksAboutLaterChanges(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"patchbay/internal/expand"
 	"patchbay/internal/jsontext"
 	"patchbay/internal/shellwords"
 )
@@ -40,6 +41,10 @@ func IsURL(word string) bool {
 // NewDraft describes a server by its address or its command. env holds NAME=value, and headers "Name: value".
 // With no name, it suggests one.
 func NewDraft(name string, target, env, headers []string) (Draft, error) {
+	// As in a shell, NAME=value before a command sets a variable.
+	for ; len(target) > 1 && strings.Contains(target[0], "=") && expand.IsName(strings.Split(target[0], "=")[0]); target = target[1:] {
+		env = append(env, target[0])
+	}
 	var definition jsontext.Object
 	key, extras, separators, form := "env", env, "=", "NAME=value"
 	switch remote := len(target) > 0 && IsURL(target[0]); {

@@ -195,7 +195,9 @@ func (o OAuth) Pairs() []Pair {
 
 // The keys of a filter. Other clients' spellings follow patchbay's own.
 func includeKeys() []string { return []string{"allowedTools", "includeTools", "enabled_tools"} }
-func excludeKeys() []string { return []string{"disabledTools", "excludeTools", "disabled_tools"} }
+func excludeKeys() []string {
+	return []string{"disabledTools", "excludeTools", "disabled_tools", "disallowedTools"}
+}
 
 func readFilter(r *fieldReader) Filter {
 	if r.has("allowedTools") && r.has("disabledTools") {

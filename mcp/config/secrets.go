@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"patchbay/internal/expand"
 	"patchbay/internal/redact"
 )
 
@@ -35,6 +36,9 @@ func (s Spec) credentials() []Pair {
 			found = append(found, Pair{strings.TrimLeft(name, "-"), withoutScheme(value)})
 		}
 		found = append(found, urlCredentials(arg)...)
+		for _, token := range redact.Tokens(arg) {
+			found = append(found, Pair{"token", token})
+		}
 	}
 	found = append(found, urlCredentials(s.URL)...)
 	return slices.DeleteFunc(found, func(p Pair) bool { return p.Value == "" })
@@ -44,7 +48,7 @@ func (s Spec) credentials() []Pair {
 func (s Spec) LiteralCredentials() []string {
 	var names []string
 	for _, credential := range s.credentials() {
-		if !strings.Contains(credential.Value, "${") {
+		if value := expand.Defaults(credential.Value); !harmless(credential.Name, value) {
 			names = append(names, credential.Name)
 		}
 	}
@@ -54,6 +58,14 @@ func (s Spec) LiteralCredentials() []string {
 		}
 	}
 	return names
+}
+
+// harmless is true of a setting that only has a credential's name, such as USE_AUTH=true or SORT_KEY=name.
+func harmless(name, value string) bool {
+	name = strings.ToLower(name)
+	plainKey := strings.HasSuffix(name, "key") && len(value) < 12 && !strings.Contains(name, "api") && !strings.Contains(name, "access") && !strings.Contains(name, "secret")
+	return plainKey || strings.HasPrefix(name, "no-") || slices.Contains([]string{"", "true", "false", "0", "1", "yes", "no", "none"}, strings.ToLower(value)) ||
+		strings.HasPrefix(value, "/") || strings.HasPrefix(value, "./") || strings.HasPrefix(value, "~/")
 }
 
 // MaskLiterals adds the secrets that are written out in the definition. It expands nothing.
@@ -95,7 +107,7 @@ func withoutScheme(value string) string {
 
 func namesCredential(name string) bool {
 	return slices.ContainsFunc([]string{
-		"key", "token", "secret", "password", "passwd", "pass", "credential", "credentials", "auth", "authorization", "cookie",
+		"key", "token", "secret", "password", "passwd", "pass", "credential", "credentials", "auth", "authorization", "cookie", "_pwd", "_pat",
 	}, func(word string) bool { return strings.HasSuffix(strings.ToLower(name), word) })
 }
 

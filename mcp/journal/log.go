@@ -2,10 +2,11 @@ package journal
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
-	"io"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -55,15 +56,27 @@ func (j *Journal) Print(source, text string) {
 	j.changed()
 }
 
-// Copy adds the lines of r until it ends. Of an over-long line it keeps the start.
-func (j *Journal) Copy(source string, r io.Reader) {
+// promptPatience is how long half a line waits for the rest. It may be a question that the server is stuck on.
+const promptPatience = 500 * time.Millisecond
+
+// Copy adds the lines of a pipe until it ends. Of an over-long line it keeps the start.
+func (j *Journal) Copy(source string, r *os.File) {
 	reader := bufio.NewReaderSize(r, maxLineBytes)
 	for continued := false; ; {
+		_, _ = reader.Peek(1) // an idle pipe needs no deadline
+		buffered, _ := reader.Peek(reader.Buffered())
+		partial := bytes.IndexByte(buffered, '\n') < 0
+		if partial {
+			_ = r.SetReadDeadline(time.Now().Add(promptPatience)) // Windows has none
+		}
 		line, err := reader.ReadSlice('\n')
+		if partial {
+			_ = r.SetReadDeadline(time.Time{})
+		}
 		if len(line) > 0 && !continued {
 			j.Print(source, string(line))
 		}
-		if continued = errors.Is(err, bufio.ErrBufferFull); err != nil && !continued {
+		if continued = errors.Is(err, bufio.ErrBufferFull); err != nil && !continued && !errors.Is(err, os.ErrDeadlineExceeded) {
 			return
 		}
 	}

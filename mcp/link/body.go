@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"io"
 	"sync"
+
+	"github.com/tidwall/gjson"
 )
 
 // maxObservedEvent is ample for a question, and keeps large results from being copied.
@@ -29,6 +31,10 @@ func (b *body) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if b.events {
 		b.scan(p[:n])
+	} else if len(b.data) < maxErrorBytes && n > 0 {
+		if b.data = append(b.data, p[:n]...); bytes.Contains(b.data, []byte(`"error"`)) && gjson.ValidBytes(b.data) {
+			b.link.observe(b.data)
+		}
 	}
 	return n, err
 }

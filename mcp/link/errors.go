@@ -27,6 +27,7 @@ type RPCError struct {
 	Code    int
 	Message string
 	Data    string // JSON
+	Raw     string // the whole error object
 }
 
 func (e *RPCError) Error() string {

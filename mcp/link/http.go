@@ -40,7 +40,8 @@ func (l *Link) openRemote() (err error) {
 				notify.Poke(l.suspect)
 				return nil, err
 			}
-			return watchedConn{conn, l.suspect}, nil
+			l.sockets.Add(1)
+			return &watchedConn{Conn: conn, link: l}, nil
 		},
 	}
 	l.release = sockets.CloseIdleConnections
@@ -73,13 +74,22 @@ func stayAtOrigin(next *http.Request, via []*http.Request) error {
 // watchedConn reports a peer that hangs up, the only prompt sign that a server with no stream has gone.
 type watchedConn struct {
 	net.Conn
-	suspect chan struct{}
+	link    *Link
+	closing sync.Once
 }
 
-func (c watchedConn) Read(p []byte) (int, error) {
+func (c *watchedConn) Close() error {
+	c.closing.Do(func() {
+		c.link.sockets.Add(-1)
+		notify.Poke(c.link.hungUp)
+	})
+	return c.Conn.Close()
+}
+
+func (c *watchedConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if err != nil && !errors.Is(err, net.ErrClosed) {
-		notify.Poke(c.suspect)
+		notify.Poke(c.link.suspect)
 	}
 	return n, err
 }

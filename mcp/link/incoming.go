@@ -36,6 +36,14 @@ func (l *Link) observe(frame []byte) {
 		return
 	}
 	if !gjson.GetBytes(frame, "method").Exists() {
+		if refusal := gjson.GetBytes(frame, "error"); refusal.IsObject() {
+			l.mu.Lock()
+			if len(l.refusals) >= maxIncoming {
+				clear(l.refusals) // they answer nothing that still waits
+			}
+			l.refusals[id.Raw] = refusal.Raw
+			l.mu.Unlock()
+		}
 		// The probe is always the first request.
 		if id.Raw == "1" && l.probe.expired.Load() {
 			l.probe.answered.Store(true)

@@ -79,13 +79,16 @@ type Link struct {
 	workers  sync.WaitGroup
 	closing  sync.Once
 	probe    probe
+	sockets  atomic.Int64  // that are open to a remote server
 	suspect  chan struct{} // a remote server may have gone
+	hungUp   chan struct{} // one of those has closed
 	relisten chan struct{} // the subscriptions have changed
 
 	lastToken     atomic.Int64
 	mu            sync.Mutex
 	progress      map[string]func(tool.Progress)
 	incoming      map[string]*incomingRequest
+	refusals      map[string]string // raw errors by id, on their way through mcp-go
 	handleRequest transport.RequestHandler
 }
 
@@ -94,8 +97,10 @@ func newLink(opts Options) *Link {
 		opts:     opts,
 		release:  func() {},
 		suspect:  make(chan struct{}, 1),
+		hungUp:   make(chan struct{}, 1),
 		relisten: make(chan struct{}, 1),
 		progress: map[string]func(tool.Progress){},
+		refusals: map[string]string{},
 		incoming: map[string]*incomingRequest{},
 	}
 	l.life, l.abort = context.WithCancelCause(context.Background())

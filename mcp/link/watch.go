@@ -3,8 +3,12 @@ package link
 import (
 	"context"
 	"errors"
+	"net"
 	"net/http"
+	"net/url"
 	"time"
+
+	"patchbay/auth"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 )
@@ -12,6 +16,7 @@ import (
 const (
 	heartbeat     = time.Minute
 	checkPatience = 15 * time.Second
+	knockGap      = 700 * time.Millisecond
 	checkGap      = 250 * time.Millisecond
 	firstRelisten = 500 * time.Millisecond
 	lastRelisten  = time.Minute
@@ -70,13 +75,7 @@ func (l *Link) listen() {
 
 // checkHealth asks a remote server whether it is there, as soon as there is a reason to doubt it.
 func (l *Link) checkHealth() {
-	for {
-		select {
-		case <-l.Done():
-			return
-		case <-l.suspect:
-		case <-time.After(heartbeat):
-		}
+	for l.awaitDoubt() {
 		err := l.ping()
 		if broken, ok := errors.AsType[*BrokenError](err); ok && broken.Sent {
 			err = l.ping() // the first may have met a connection that was just closing
@@ -90,6 +89,33 @@ func (l *Link) checkHealth() {
 		default:
 		}
 		closedWithin(checkGap, l.Done())
+	}
+}
+
+// awaitDoubt is false once the link has ended. A server that keeps no socket open cannot
+// be seen to hang up, so if it is on this machine its port is tried instead.
+func (l *Link) awaitDoubt() bool {
+	address, _ := url.Parse(l.opts.Launch.URL) // Expand has checked it
+	for due := time.After(heartbeat); ; {
+		var knock <-chan time.Time
+		if auth.IsLoopback(address) && address.Port() != "" && l.sockets.Load() == 0 {
+			knock = time.After(knockGap)
+		}
+		select {
+		case <-l.Done():
+			return false
+		case <-l.suspect:
+			return true
+		case <-due:
+			return true
+		case <-l.hungUp:
+		case <-knock:
+			conn, err := net.DialTimeout("tcp", address.Host, checkPatience)
+			if err != nil {
+				return true
+			}
+			_ = conn.Close()
+		}
 	}
 }
 

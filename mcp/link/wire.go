@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
@@ -130,7 +131,8 @@ func (w wire) SendRequest(ctx context.Context, request transport.JSONRPCRequest)
 	switch {
 	case err != nil:
 	case response.Error != nil:
-		raw.err, reply.Body = rpcError(response.Error)
+		refusal := l.rpcError(message.ID, response.Error)
+		raw.err, reply.Body = refusal, refusal.Raw
 	default:
 		raw.result = cmp.Or(string(response.Result), "{}")
 		reply.Body, response.Result = raw.result, json.RawMessage(standIn(request.Method, raw.result))
@@ -237,6 +239,8 @@ func (l *Link) explain(attempt *attempt, err error) error {
 		}
 	case l.Err() != nil:
 		err = l.Err()
+	case strings.Contains(fmt.Sprint(err), "unexpected content type"):
+		return fmt.Errorf(`%w. This is a web page, not an MCP server: check the path in "url"`, err)
 	case errors.Is(err, transport.ErrMessageTooLarge):
 		return fmt.Errorf("the reply is larger than the limit of %d MiB", MaxMessageBytes>>20)
 	}
@@ -266,9 +270,14 @@ func idText(id mcpgo.RequestId) string {
 	return string(text)
 }
 
-func rpcError(details *mcpgo.JSONRPCErrorDetails) (*RPCError, string) {
-	body, _ := json.Marshal(details) // it came from JSON
-	return &RPCError{details.Code, details.Message, gjson.GetBytes(body, "data").Raw}, string(body)
+// rpcError prefers the frame as it was observed, since mcp-go's copy has rounded its numbers.
+func (l *Link) rpcError(id string, details *mcpgo.JSONRPCErrorDetails) *RPCError {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	decoded, _ := json.Marshal(details) // it came from JSON
+	raw := cmp.Or(l.refusals[id], string(decoded))
+	delete(l.refusals, id)
+	return &RPCError{details.Code, details.Message, gjson.Get(raw, "data").Raw, raw}
 }
 
 // standIn is the least of a result that mcp-go needs for its own protocol logic.

@@ -58,7 +58,10 @@ func (o *outcome) start(send func(context.Context, mcp.Caller) (tool.Result, err
 	o.cancel, o.started = cancel, time.Now()
 	o.progress.Store(nil)
 	caller, page := panelCaller(), &ui.Page{}
-	caller.Progress = func(progress tool.Progress) { o.progress.Store(&progress) }
+	caller.Progress = func(progress tool.Progress) {
+		progress.Message = o.backend.Mask(progress.Message)
+		o.progress.Store(&progress)
+	}
 	return screen.Async(func() (tool.Result, error) {
 		result, err := send(ctx, caller)
 		// A large result is laid out here, off the screen's goroutine.
@@ -141,9 +144,9 @@ func (o *outcome) view(width, height int, note string) []ui.Line {
 		elapsed := time.Since(o.started)
 		lines := []ui.Line{{ui.Spinner(elapsed), ui.Text(" Waiting for the server  "), ui.Muted(ui.Duration(elapsed.Round(100 * time.Millisecond)))}}
 		if p := o.progress.Load(); p != nil && p.Total > 0 {
-			lines = append(lines, nil, append(ui.Bar(p.Done/p.Total, min(width/2, 40)), ui.Muted(fmt.Sprintf("  %g of %g  %s", p.Done, p.Total, ui.Brief(p.Message)))))
+			lines = append(lines, nil, append(ui.Bar(p.Done/p.Total, min(width/2, 40)), ui.Muted(fmt.Sprintf("  %.12g of %.12g  %s", p.Done, p.Total, ui.Brief(p.Message)))))
 		} else if p != nil {
-			lines = append(lines, nil, ui.Line{ui.Muted(fmt.Sprintf("%g  %s", p.Done, ui.Brief(p.Message)))})
+			lines = append(lines, nil, ui.Line{ui.Muted(fmt.Sprintf("%.12g  %s", p.Done, ui.Brief(p.Message)))})
 		}
 		return ui.Indent(lines, 2)
 	}

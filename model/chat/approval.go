@@ -190,5 +190,11 @@ func (a *approval) View(width, height int) []ui.Line {
 	if a.message != nil {
 		below = []ui.Line{nil, append(ui.Line{ui.S(themes.Accent, "› ")}, a.message.View(width-3, true)...)}
 	}
-	return ui.Stack(width, height, nil, func(width, height int) []ui.Line { return ui.Indent(a.pager.View(width-2, height, a.page), 2) }, below)
+	return ui.Stack(width, height, nil, func(width, height int) []ui.Line {
+		lines := ui.Indent(a.pager.View(width-2, height-1, a.page), 2)
+		if a.pager.More {
+			lines = append(lines, views.MoreToRead())
+		}
+		return lines
+	}, below)
 }

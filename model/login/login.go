@@ -169,6 +169,15 @@ func (d *Dialog) close() {
 	d.host.Close(d)
 }
 
+// Refresh abandons the login of a server that may no longer be contacted.
+func (d *Dialog) Refresh() tea.Cmd {
+	if server, err := d.host.Snapshot().Find(d.server); err != nil || server.Journal == nil {
+		d.close()
+		d.host.Fail(errors.New("The login was abandoned: " + d.server + " is not running."))
+	}
+	return nil
+}
+
 func (d *Dialog) byCode() bool { return d.stage == waiting && d.attempt.UserCode != "" }
 
 // Busy implements screen.Screen.

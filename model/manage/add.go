@@ -21,6 +21,7 @@ import (
 type Backend interface {
 	screen.Committer
 	Adding(config.Scope, ...config.Draft) workspace.Edit
+	Anchor(config.Scope, []string) []string
 	Importable() ([]foreign.Candidate, []error)
 }
 
@@ -88,31 +89,40 @@ func (a *Add) Act(action keys.Action) tea.Cmd {
 		a.host.Close(a)
 		return nil
 	}
-	var drafts []config.Draft
-	if drafts, a.Fault = a.drafts(); a.Fault != nil {
-		return nil
+	name, scope := strings.TrimSpace(a.name.Value()), config.Scope(a.scope.Value())
+	then := func(drafts []config.Draft, err error) tea.Cmd {
+		if a.Fault = err; err != nil {
+			return nil
+		}
+		return confirmAdding(a.host, a.backend, a, scope, drafts)
 	}
-	return confirmAdding(a.host, a.backend, a, config.Scope(a.scope.Value()), drafts)
+	if config.IsSnippet(a.target.Value()) {
+		return then(config.ParseSnippet(name, a.target.Value()))
+	}
+	words, err := a.words()
+	if err != nil {
+		return then(nil, err)
+	}
+	return screen.Async(func() ([]config.Draft, error) {
+		draft, err := config.NewDraft(name, a.backend.Anchor(scope, words[0]), words[1], words[2])
+		return []config.Draft{draft}, err
+	}, then)
 }
 
-func (a *Add) drafts() ([]config.Draft, error) {
-	name := strings.TrimSpace(a.name.Value())
-	if config.IsSnippet(a.target.Value()) {
-		return config.ParseSnippet(name, a.target.Value())
-	}
+// words splits the target, the variables and the headers.
+func (a *Add) words() ([3][]string, error) {
 	var words [3][]string
 	for i, field := range []*screen.Field{a.target, a.env, a.headers} {
 		var err error
 		if words[i], err = shellwords.Split(field.Value()); err != nil {
-			return nil, fmt.Errorf("%s: %w", field.Label, err)
+			return words, fmt.Errorf("%s: %w", field.Label, err)
 		}
 	}
 	// One header is often typed with no quotes.
 	if len(words[2]) > 1 && strings.HasSuffix(words[2][0], ":") {
 		words[2] = []string{a.headers.Value()}
 	}
-	draft, err := config.NewDraft(name, words[0], words[1], words[2])
-	return []config.Draft{draft}, err
+	return words, nil
 }
 
 func confirmAdding(host screen.Host, backend Backend, parent screen.Dialog, scope config.Scope, drafts []config.Draft) tea.Cmd {

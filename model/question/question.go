@@ -22,6 +22,7 @@ import (
 type Backend interface {
 	screen.Editors
 	OpenLink(link string) error
+	Mask(text string) string
 }
 
 // Dialog is a form to fill in, or a link to visit.
@@ -30,11 +31,15 @@ type Dialog struct {
 	host     screen.Host
 	backend  Backend
 	question *mcp.Waiting
+	message  ui.Page
+	pager    ui.Pager
 }
 
 // New returns the dialog.
 func New(host screen.Host, backend Backend, question *mcp.Waiting) *Dialog {
-	return &Dialog{screen.NewArguments(backend, question.Schema), host, backend, question}
+	d := &Dialog{Arguments: screen.NewArguments(backend, question.Schema), host: host, backend: backend, question: question}
+	d.message.Text(themes.Text, backend.Mask(question.Message))
+	return d
 }
 
 // Title implements screen.Dialog.
@@ -54,7 +59,7 @@ func (d *Dialog) Typing() bool { return d.question.URL == "" }
 
 // Keys implements screen.Screen.
 func (d *Dialog) Keys() []keys.Offer {
-	refusals := []keys.Offer{{Action: keys.Decline}, keys.As(keys.Back, "cancel")}
+	refusals := []keys.Offer{keys.As(keys.PageDown, "read on").Unless(!d.pager.More), {Action: keys.PageUp, Quiet: true}, {Action: keys.Decline}, keys.As(keys.Back, "cancel")}
 	if d.Typing() {
 		return slices.Concat([]keys.Offer{keys.As(keys.Enter, "accept")}, d.Arguments.Keys(), refusals)
 	}
@@ -78,6 +83,9 @@ func (d *Dialog) Act(action keys.Action) tea.Cmd {
 	var cmd tea.Cmd
 	answer := tool.Answer{Action: tool.Accept}
 	switch {
+	case action.Move() != 0:
+		d.pager.Move(action.Move(), &d.message)
+		return nil
 	case action == keys.Copy:
 		return screen.Copy(d.host, "the link", d.question.URL)
 	case action == keys.Decline:
@@ -102,9 +110,11 @@ func (d *Dialog) Act(action keys.Action) tea.Cmd {
 
 // View implements screen.Screen.
 func (d *Dialog) View(width, height int) []ui.Line {
-	var page ui.Page
-	page.Text(themes.Text, d.question.Message)
-	message := ui.Indent(new(ui.Pager).View(width-2, height/3, &page), 2)
+	const otherRows = 6
+	message := ui.Indent(d.pager.View(width-2, max(height-len(d.Fields)-otherRows, height/3), &d.message), 2)
+	if d.pager.More {
+		message = append(message, views.MoreToRead())
+	}
 	if d.Typing() {
 		return ui.Stack(width, height, append(message, ui.Line{ui.Muted("  Your answer goes to that server.")}, nil), d.Arguments.View, nil)
 	}

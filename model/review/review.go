@@ -84,7 +84,6 @@ func (p *Prompt) drop(settled func(trust.Review) bool) {
 	if p.reviews = slices.DeleteFunc(slices.Clone(p.reviews), settled); len(p.reviews) == 0 {
 		p.host.Close(p)
 	}
-	clear(p.unticked)
 	p.layout()
 }
 
@@ -167,6 +166,7 @@ func (p *Prompt) decide(choice keys.Action) tea.Cmd {
 		}
 	}
 	p.drop(func(review trust.Review) bool { return names == nil || p.ticked(review) })
+	clear(p.unticked)
 	list := strings.Join(names, ", ")
 	switch choice {
 	case keys.AllowOnce:
@@ -198,7 +198,7 @@ func (p *Prompt) View(width, height int) []ui.Line {
 		return ui.Indent(p.pager.View(width-2, height, p.page), 2)
 	}, append([]ui.Line{nil}, buttons...))
 	if at := len(lines) - len(buttons) - 1; p.pager.More {
-		lines[at] = ui.Line{ui.S(themes.Warn, "  ↓ There is more to read: press pgdn.")}
+		lines[at] = views.MoreToRead()
 	}
 	return lines
 }

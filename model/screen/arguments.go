@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/tidwall/gjson"
 
+	"patchbay/internal/editor"
 	"patchbay/internal/jsontext"
 	"patchbay/internal/textfile"
 	"patchbay/mcp/tool"
@@ -23,7 +23,9 @@ import (
 const unset = "unset"
 
 // Editors gives the person's editor on a file.
-type Editors interface{ Editor(path string) *exec.Cmd }
+type Editors interface {
+	Editor(path string) *editor.Session
+}
 
 // Arguments edits one JSON object: as a form made from its schema, as raw JSON, or in the person's editor.
 type Arguments struct {
@@ -172,7 +174,7 @@ func (a *Arguments) editExternally(object string) tea.Cmd {
 		if err != nil {
 			return a.edited("", err)
 		}
-		return tea.ExecProcess(a.editors.Editor(file.Name()), func(failure error) tea.Msg {
+		return tea.Exec(a.editors.Editor(file.Name()), func(failure error) tea.Msg {
 			defer os.Remove(file.Name())
 			text, err := textfile.Read(file.Name())
 			return a.edited(text, errors.Join(failure, err))

@@ -7,6 +7,11 @@ import (
 	"patchbay/ui"
 )
 
+// MoreToRead warns a person who is about to decide that they have not seen everything.
+func MoreToRead() ui.Line {
+	return ui.Line{ui.S(themes.Warn, "  ↓ There is more to read: press pgdn.")}
+}
+
 // Review adds all that a person needs in order to judge a project's server.
 func Review(page *ui.Page, review trust.Review, shorten func(path string) string) {
 	Definition(page, review.Entry.Spec)

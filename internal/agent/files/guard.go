@@ -128,15 +128,16 @@ func decidesWhatRuns(name string) bool {
 	})
 }
 
-// mode is that of the first rule that matches. A rule that restricts ignores case, as some file systems do.
+// mode is that of the first rule that matches. A rule that restricts covers
+// all that lies below what it matches, and ignores case, as some file systems do.
 func (g Guard) mode(name string, operation Operation) Mode {
 	for _, rule := range g.Rules {
 		for _, pattern := range rule.Paths {
-			subject := name
+			pattern, subject := strings.Trim(path.Clean(pattern), "/"), strings.TrimPrefix(name, "/")
 			if rule.Mode != Allow {
-				pattern, subject = strings.ToLower(pattern), strings.ToLower(name)
+				pattern, subject = strings.ToLower(strings.TrimSuffix(pattern, "/**"))+"/**", strings.ToLower(subject)
 			}
-			if slices.Contains(rule.Operations, operation) && matchGlob(strings.Trim(path.Clean(pattern), "/")+"/**", strings.TrimPrefix(subject, "/")) {
+			if slices.Contains(rule.Operations, operation) && (matchGlob(pattern, subject) || matchGlob(strings.TrimSuffix(pattern, "/**"), subject)) {
 				return rule.Mode
 			}
 		}
