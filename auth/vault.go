@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -41,7 +40,7 @@ type notes struct {
 }
 
 func (s *Store) vault(launch config.Launch) vault {
-	name := launch.Name + "-" + strings.TrimPrefix(jsontext.Digest(launch.URL), "sha256:")[:16] + ".json"
+	name := launch.Name + "-" + jsontext.ShortDigest(launch.URL) + ".json"
 	return vault{s, filepath.Join(s.opts.Home.TokenDir(), name), s.opts.Home.State("tokens", name), home.Record[notes]{Path: s.opts.Home.State("logins", name)}}
 }
 

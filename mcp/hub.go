@@ -128,6 +128,15 @@ func (h *Hub) Settle(ctx context.Context) error {
 	})
 }
 
+// Await waits until a server works, or says why it does not. One that is down gets one attempt, at once.
+func (h *Hub) Await(ctx context.Context, name string) error {
+	s, err := h.find(name)
+	if err == nil {
+		_, _, err = s.acquire(ctx)
+	}
+	return err
+}
+
 // Reconnect drops a server's connection, if it has one, and makes a new one.
 func (h *Hub) Reconnect(name string) {
 	if s, err := h.find(name); err == nil {

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ import (
 const (
 	firstBackoff = time.Second
 	lastBackoff  = time.Minute
+	maxDoublings = 10
 	// stableAfter is how long a connection must last for its end not to count as a crash loop.
 	stableAfter = 10 * time.Second
 	relistGap   = 50 * time.Millisecond
@@ -114,7 +116,8 @@ func (s *server) reconnect() {
 }
 
 func (s *server) supervise(ctx context.Context) {
-	backoff, renewed := firstBackoff, time.Time{}
+	policy := s.grant.Spec().Retry
+	failures, renewed := 0, time.Time{}
 	for ctx.Err() == nil {
 		attempt, restart := context.WithCancelCause(ctx)
 		s.update(func(*State) {
@@ -128,7 +131,7 @@ func (s *server) supervise(ctx context.Context) {
 		if err == nil {
 			connected := time.Now()
 			if err = s.watch(attempt, l); time.Since(connected) > stableAfter {
-				backoff = firstBackoff
+				failures = 0
 			}
 		}
 		var retry <-chan time.Time
@@ -138,8 +141,9 @@ func (s *server) supervise(ctx context.Context) {
 			renewed = time.Now()
 			s.journal.Print(journal.Patchbay, "the session was lost; starting a new one")
 			notify.Poke(s.wake)
-		case s.fail(attempt, err):
-			retry, backoff = time.After(backoff), min(2*backoff, lastBackoff)
+		case s.fail(attempt, err, !policy.Off && (policy.MaxAttempts == 0 || failures < policy.MaxAttempts)):
+			retry = time.After(cmp.Or(policy.Delay, min(firstBackoff<<min(failures, maxDoublings), lastBackoff)))
+			failures++
 		}
 		if l != nil {
 			l.Close()
@@ -154,8 +158,8 @@ func (s *server) supervise(ctx context.Context) {
 }
 
 // fail publishes err, and reports whether it is worth trying again unasked.
-func (s *server) fail(attempt context.Context, err error) (retry bool) {
-	status, retry := Failed, s.hub.opts.Live
+func (s *server) fail(attempt context.Context, err error, mayRetry bool) (retry bool) {
+	status, retry := Failed, mayRetry && s.hub.opts.Live
 	if _, hopeless := errors.AsType[*link.SetupError](err); hopeless {
 		retry = false
 	}
@@ -308,7 +312,7 @@ func (s *server) acquire(ctx context.Context) (l *link.Link, state *State, err e
 			return l.Err() == nil
 		case s.dialing:
 			return false
-		case !woken:
+		case !woken && !s.grant.Spec().Retry.Off:
 			woken, s.dialing = true, true
 			notify.Poke(s.wake)
 			return false

@@ -1,8 +1,6 @@
 package trust
 
 import (
-	"strings"
-
 	"github.com/tidwall/gjson"
 
 	"patchbay/internal/home"
@@ -18,7 +16,7 @@ type Pins struct {
 
 // PinsOf finds the pins of the server that a file defines under a name.
 func PinsOf(h home.Home, entry config.Entry) Pins {
-	source := strings.TrimPrefix(jsontext.Digest(entry.Path), "sha256:")[:16]
+	source := jsontext.ShortDigest(entry.Path)
 	return Pins{home.Record[map[string]string]{Path: h.State("tools", entry.Name+"-"+source+".json")}}
 }
 

@@ -23,6 +23,9 @@ import (
 // DefaultMaxTurns bounds the model's calls in one run.
 const DefaultMaxTurns = 100
 
+// ErrNotReady marks a run that was refused because something which the agent depends on is down.
+var ErrNotReady = errors.New("the agent cannot run")
+
 // Agent is everything that the loop is given. Its functions are asked again at each step,
 // so that logins, reloads and filters apply to a conversation that is under way.
 type Agent struct {
@@ -36,11 +39,11 @@ type Agent struct {
 	Store    func() (*threads.Store, error)
 	Settings func() home.Models
 	Open     func(model string) (llm.Model, error)
-	Tools    func(thread string) (tools.Box, error)
+	Tools    func(threads.Thread) (tools.Box, error)
 	// Memory is the text that every run starts with. It may be nil.
 	Memory func(context.Context) (string, error)
-	// Ready says why no run may start. It may be nil.
-	Ready func() error
+	// Ready says why no run may start.
+	Ready func(context.Context) error
 
 	Policy     Policy
 	Middleware middleware.Chain
@@ -94,6 +97,7 @@ type Run struct {
 	State *threads.State
 
 	agent        *Agent
+	thread       threads.Thread
 	lease        *threads.Lease
 	memory       string
 	usage        llm.Usage
@@ -116,10 +120,8 @@ func (a *Agent) Begin(ctx context.Context, request Request) (_ *Run, failure err
 		if _, err := a.Open(r.Model); err != nil {
 			return nil, err
 		}
-		if a.Ready != nil {
-			if err := a.Ready(); err != nil {
-				return nil, err
-			}
+		if err := a.Ready(ctx); err != nil {
+			return nil, err
 		}
 	}
 	store, err := a.Store()
@@ -127,11 +129,12 @@ func (a *Agent) Begin(ctx context.Context, request Request) (_ *Run, failure err
 		return nil, err
 	}
 	if r.Thread == "" {
-		thread, err := store.Create(ctx, threads.Thread{Scope: threads.Scope{Agent: a.ID}})
-		if err != nil {
-			return nil, err
-		}
-		r.Thread = thread.ID
+		r.thread, err = store.Create(ctx, threads.Thread{Scope: threads.Scope{Agent: a.ID}})
+	} else {
+		r.thread, err = store.Get(ctx, r.Thread)
+	}
+	if r.Thread = r.thread.ID; err != nil {
+		return nil, err
 	}
 	if r.lease, err = store.Lease(ctx, r.Thread, r.ID); err != nil {
 		return nil, err

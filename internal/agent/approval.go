@@ -212,7 +212,7 @@ func (r *Run) rule(ctx context.Context, box tools.Box, call llm.Call) threads.Ru
 		return decide(threads.Ask, "rule", cmp.Or(effect.Interrupt, "the agent's [interrupt_on] names it"))
 	case effect.Protected != "" && r.Mode == Headless:
 		return decide(threads.Refuse, string(Headless), "Refused: "+effect.Protected+", so this needs a person, and none is here.")
-	case effect.Protected != "" && r.Mode != Yolo:
+	case r.protects(effect):
 		return decide(threads.Ask, "protection", effect.Protected)
 	case listed:
 		return decide(threads.Run, "rule", "")
@@ -229,6 +229,10 @@ func (r *Run) rule(ctx context.Context, box tools.Box, call llm.Call) threads.Ru
 	}
 	ruling.Lasting = t.Identity != nil && r.agent.Policy.Always != nil
 	return decide(threads.Ask, string(r.Mode), "")
+}
+
+func (r *Run) protects(effect tools.Effect) bool {
+	return effect.Protected != "" && (r.Mode != Yolo || effect.EvenInYolo)
 }
 
 // checkArguments leaves an MCP tool's schema to its server, which may well be more lenient.

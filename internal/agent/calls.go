@@ -27,7 +27,7 @@ const (
 
 // box is the tools now, with the loop's own.
 func (r *Run) box() (tools.Box, error) {
-	box, err := r.agent.Tools(r.Thread)
+	box, err := r.agent.Tools(r.thread)
 	if box.Own = append(slices.Clip(box.Own), r.readResultTool()); r.searches(box) {
 		box.Own = append(box.Own, box.SearchTool())
 	}
@@ -109,7 +109,7 @@ func (r *Run) stillAllowed(ctx context.Context, t *tools.Tool, ruling threads.Ru
 	case effect.Denied != "":
 		return errors.New(effect.Denied)
 	case ruling.By == byPerson && (effect.Guarded() == ruling.Guarded || ruling.Edited):
-	case effect.Interrupt != "" || effect.Protected != "" && r.Mode != Yolo:
+	case effect.Interrupt != "" || r.protects(effect):
 		return errors.New(effect.Guarded() + ", which was not so when the call was approved")
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 
 // generate asks the model once, from inside the middleware, and stores its answer.
 func (r *Run) generate(ctx context.Context, turn int) error {
-	call := middleware.ModelCall{Run: r.forMiddleware(), Count: middleware.Count{InRun: turn, InThread: r.State.Answers}, Model: r.Model, Latest: r.latest()}
+	call := middleware.ModelCall{Run: r.forMiddleware(), Count: middleware.Count{InRun: turn, InThread: r.State.Answers}, Model: r.Model}
 	answer, err := r.agent.Middleware.Model(ctx, call, r.ask)
 	r.usage = r.usage.Plus(answer.Usage)
 	if err != nil && answer.Text == "" {

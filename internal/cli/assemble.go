@@ -3,66 +3,202 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 
 	"patchbay/internal/agent"
 	"patchbay/internal/agent/files"
+	"patchbay/internal/agent/folder"
 	"patchbay/internal/agent/llm"
+	"patchbay/internal/agent/middleware"
+	"patchbay/internal/agent/sandbox"
 	"patchbay/internal/agent/threads"
 	"patchbay/internal/agent/tools"
 	"patchbay/internal/home"
+	"patchbay/internal/jsontext"
 	"patchbay/internal/workspace"
+	"patchbay/mcp"
+	"patchbay/mcp/config"
 )
 
 // assembly is an agent with the parts that it was put together from.
 type assembly struct {
 	*agent.Agent
-	w *workspace.Workspace
-	// root and shell are nil where the agent has no files, or runs no commands.
-	root  func(thread string) files.Files
-	shell func() tools.Tool
+	w        *workspace.Workspace
+	folder   *folder.Folder // empty for the built-in agent
+	served   bool           // its callers get nothing on the host
+	pool     *sandbox.Pool  // nil for none
+	authored []tools.Tool
 
-	mu    sync.Mutex
-	store *threads.Store
+	location string
+	mu       sync.Mutex
+	store    *threads.Store
 }
 
 func defaultStore(h home.Home) string { return h.State("threads.db") }
 
-// assemble builds the agent. It opens nothing until a run needs it.
-func (a *app) assemble(w *workspace.Workspace, store string) (*assembly, error) {
-	s := &assembly{w: w}
-	settings := func() home.Settings { return w.Policy().Settings }
+// assemble builds the agent. It opens the store only when a run needs it.
+func (a *app) assemble(ctx context.Context, w *workspace.Workspace, store string, served bool) (*assembly, error) {
+	s := &assembly{w: w, folder: cmp.Or(a.folder, &folder.Folder{}), served: served, location: cmp.Or(store, defaultStore(w.Home))}
+	f := s.folder
+	if f.Sandbox != nil {
+		s.pool = &sandbox.Pool{Config: *f.Sandbox, Shelf: sandbox.ShelfOf(w.Home, f.ID), Watchdog: w.Watchdog, Private: []string{w.Home.User, w.Home.Dir, f.Dir, w.Sources.Project}}
+		if err := s.pool.Check(ctx, w.Home.Shell.Get("PATH")); err != nil {
+			return nil, err
+		}
+	}
 	s.Agent = &agent.Agent{
-		Instructions: "The project is " + w.Sources.Project + ". Paths start there.",
-		Model:        func() string { return cmp.Or(a.run.model, settings().Models.Default) },
-		Store:        func() (*threads.Store, error) { return s.openStore(cmp.Or(store, defaultStore(w.Home))) },
-		Settings:     func() home.Models { return settings().Models },
-		Open:         func(name string) (llm.Model, error) { return llm.Open(settings(), w.Secrets, name) },
-		Tools:        s.box,
-		Policy:       agent.Policy{Always: func(tool, identity string) bool { return w.Policy().AlwaysAllows(tool, identity) }},
+		ID: f.ID, Instructions: s.instructions(), Store: s.openStore, Tools: s.box, Ready: s.ready,
+		Model:    func() string { return cmp.Or(a.run.model, f.Model, s.settings().Models.Default) },
+		Settings: func() home.Models { return s.settings().Models },
+		Open:     func(name string) (llm.Model, error) { return llm.Open(s.settings(), w.Secrets, name) },
+		Policy:   agent.Policy{InterruptOn: f.Interrupts},
 	}
-	s.root = func(string) files.Files {
-		return files.Files{Root: func(context.Context) (string, func(), error) { return w.Sources.Project, func() {}, nil }, Guard: s.hostGuard()}
+	if !served {
+		s.Policy.Always = func(tool, identity string) bool { return w.Policy().AlwaysAllows(tool, identity) }
 	}
-	s.shell = func() tools.Tool {
-		now := settings()
-		return tools.ExecuteTool(tools.HostShell(w.Watchdog, w.Sources.Project, w.Home.Shell, llm.KeyVariables(now), now.ToolTimeout), "in the project root")
+	if f.Memory != nil {
+		s.Memory = s.hotMemory
 	}
-	return s, nil
+	return s, s.addPrograms()
 }
 
-func (s *assembly) openStore(location string) (_ *threads.Store, err error) {
+func (s *assembly) settings() home.Settings { return s.w.Policy().Settings }
+
+func (s *assembly) instructions() string {
+	var parts []string
+	if s.pool != nil {
+		parts = append(parts, "Files and commands are in a sandbox, at "+sandbox.Mount+". Paths start there.")
+	} else if !s.served {
+		parts = append(parts, "The project is "+s.w.Sources.Project+". Paths start there.")
+	}
+	if s.folder.Memory != nil {
+		parts = append(parts, "Files under "+files.MemoryDir+"/ last from one conversation to the next, and everyone shares them: keep personal data and secrets out. "+
+			files.HotMemory+" there is loaded into every run, so keep it short, and put detail in other files.")
+	}
+	return strings.TrimSpace(strings.Join(parts, "\n") + "\n\n" + s.folder.Instructions)
+}
+
+// addPrograms adds the folder's own tools and its middleware.
+func (s *assembly) addPrograms() error {
+	h := s.w.Home
+	runner := folder.Runner{Dir: s.folder.Dir, Settings: s.settings, Shell: h.Shell, Watchdog: s.w.Watchdog, Secrets: s.w.Secrets}
+	for _, tool := range s.folder.Tools {
+		s.authored = append(s.authored, runner.Tool(tool))
+	}
+	host := middleware.Host{
+		Mask: s.w.Mask, User: cmp.Or(h.Shell.Get("USER"), h.Shell.Get("USERNAME"), "local"),
+		Run: func(ctx context.Context, c middleware.Config, input string) (string, error) {
+			return runner.Run(ctx, folder.Program{Command: c.Command, Env: c.Env, Timeout: c.Timeout, Input: input})
+		},
+		AuditFile: func(configured string) string {
+			if configured == "" {
+				return h.State("audit", filepath.Base(s.folder.Dir)+"-"+jsontext.ShortDigest(s.ID)+".jsonl")
+			}
+			return config.Place{User: h.User, Base: s.folder.Dir}.Abs(configured)
+		},
+	}
+	if s.served {
+		host.User = "api key"
+	}
+	for _, config := range s.folder.Middleware {
+		m, err := config.Build(host)
+		if err != nil {
+			return err
+		}
+		s.Middleware = append(s.Middleware, m)
+	}
+	return nil
+}
+
+func (s *assembly) openStore() (_ *threads.Store, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.store == nil {
-		s.store, err = threads.Open(context.Background(), location)
+		s.store, err = threads.Open(context.Background(), s.location)
 	}
 	return s.store, err
 }
 
+func (s *assembly) memory() (*files.Memory, error) {
+	store, err := s.openStore()
+	if err != nil || s.folder.Memory == nil {
+		return nil, err
+	}
+	// A secret that only a tool's env names is known even before that tool has run.
+	s.folder.MaskSecrets(s.settings(), s.w.Secrets)
+	return &files.Memory{Memory: store.Memory(s.ID), Secrets: s.w.Secrets}, nil
+}
+
+func (s *assembly) hotMemory(ctx context.Context) (string, error) {
+	memory, err := s.memory()
+	if err != nil {
+		return "", err
+	}
+	text, err := memory.Read(ctx, files.HotMemory)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return text, err
+}
+
+// ready stops the agent while a connector that it depends on is down.
+func (s *assembly) ready(ctx context.Context) error {
+	if s.folder.Connectors == nil {
+		return nil
+	}
+	for _, server := range s.w.Snapshot().Servers {
+		if !server.Entry.Required || server.Status == mcp.OK {
+			continue
+		}
+		if err := cmp.Or(s.w.Await(ctx, server.Name), ctx.Err()); err != nil {
+			return fmt.Errorf("%w: the connector %s did not load, and its file has throw_on_load_error. Cause: %w", agent.ErrNotReady, server.Name, cmp.Or(server.Unavailable(), err))
+		}
+	}
+	return nil
+}
+
+func (s *assembly) box(thread threads.Thread) (box tools.Box, err error) {
+	reach := files.Files{Guard: files.Guard{Rules: s.folder.Permissions, Sandboxed: true}}
+	if reach.Memory, err = s.memory(); err != nil {
+		return box, err
+	}
+	var execute []tools.Tool
+	switch {
+	case s.pool != nil:
+		name := s.pool.Name(thread)
+		reach.Mount, reach.Root = sandbox.Mount, func(ctx context.Context) (string, func(), error) { return s.pool.Use(ctx, name) }
+		execute = []tools.Tool{tools.ExecuteTool(func(ctx context.Context, command string) (string, error) { return s.pool.Execute(ctx, name, command) }, "in the sandbox")}
+	case !s.served:
+		project, now := s.w.Sources.Project, s.settings()
+		reach.Guard, reach.Root = s.hostGuard(), func(context.Context) (string, func(), error) { return project, func() {}, nil }
+		execute = []tools.Tool{tools.ExecuteTool(tools.HostShell(s.w.Watchdog, project, s.w.Home.Shell, llm.KeyVariables(now), now.ToolTimeout), "in the project root")}
+	}
+	if execute != nil && s.folder.Denies() {
+		execute[0].Inspect = func(context.Context, string) tools.Effect {
+			return tools.Effect{Protected: "the agent's permissions cannot bind a command", EvenInYolo: true}
+		}
+	}
+	if reach.Root != nil || reach.Memory != nil {
+		box.Own = reach.Tools()
+	}
+	box.Own, box.Servers = slices.Concat(box.Own, execute, s.authored), tools.Servers(s.w, tools.BuiltIn())
+	for _, tool := range s.authored {
+		if other, err := (tools.Box{Servers: box.Servers}).Find(tool.Name); err == nil {
+			return box, fmt.Errorf("the agent's tool %s has the name of a tool of the server %s; rename it in agent.toml", tool.Name, other.Server)
+		}
+	}
+	return box, nil
+}
+
 func (s *assembly) hostGuard() files.Guard {
 	snapshot := s.w.Snapshot()
-	guard := files.Guard{Hidden: s.w.Home.Dir, Home: s.w.Home.User}
+	guard := files.Guard{Rules: s.folder.Permissions, Hidden: s.w.Home.Dir, Frozen: s.folder.Dir, Home: s.w.Home.User}
 	for _, file := range snapshot.Files {
 		guard.Configs = append(guard.Configs, file.Path)
 	}
@@ -72,11 +208,6 @@ func (s *assembly) hostGuard() files.Guard {
 		}
 	}
 	return guard
-}
-
-func (s *assembly) box(thread string) (tools.Box, error) {
-	own := append(s.root(thread).Tools(), s.shell())
-	return tools.Box{Own: own, Servers: tools.Servers(s.w, tools.BuiltIn())}, nil
 }
 
 // close waits for the runs, whose context must have ended.

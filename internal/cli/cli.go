@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"patchbay/auth"
+	"patchbay/internal/agent/folder"
 	"patchbay/internal/editor"
 	"patchbay/internal/home"
 	"patchbay/internal/redact"
@@ -37,6 +38,8 @@ type app struct {
 	configPath   string
 	noMCP        bool
 	trustProject bool
+	agentDir     string
+	folder       *folder.Folder
 	run          runFlags
 }
 
@@ -117,8 +120,10 @@ func (a *app) rootCommand() *cobra.Command {
 			if a.noMCP && command.Flags().Changed("mcp-config") {
 				return errors.New("--no-mcp and --mcp-config contradict each other; drop one")
 			}
-			if command.Flags().Changed("mcp-config") && a.configPath == "" {
-				return errors.New("--mcp-config needs a path")
+			for name, path := range map[string]string{"mcp-config": a.configPath, "agent": a.agentDir} {
+				if command.Flags().Changed(name) && path == "" {
+					return fmt.Errorf("--%s needs a path", name)
+				}
 			}
 			a.running = true
 			return nil
@@ -146,12 +151,13 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.StringVar(&a.configPath, "mcp-config", "", "also load the servers in this `file`, above all others")
 	flags.BoolVar(&a.noMCP, "no-mcp", false, "load no servers")
 	flags.BoolVar(&a.trustProject, "trust-project-mcp", false, "start this project's servers without asking, for this run")
+	flags.StringVar(&a.agentDir, "agent", "", "use the agent in this `folder`, with its connectors in place of your servers")
 	root.AddCommand(
 		group("mcp", "List, call and manage MCP servers", a.listCommand(), a.configCommand(), a.toolsCommand(), a.callCommand(),
 			a.offersCommand("resources", (*mcp.Hub).Resources), a.readCommand(), a.offersCommand("prompts", (*mcp.Hub).Prompts), a.promptCommand(),
 			a.addCommand(), a.removeCommand(), a.switchCommand("enable", "on"), a.switchCommand("disable", "off"), a.importCommand(),
 			a.loginCommand(), a.logoutCommand()),
-		a.demoCommand(), a.threadsCommand(),
+		a.demoCommand(), a.threadsCommand(), a.agentCommand(), a.memoryCommand(), a.sandboxCommand(),
 		a.trustCommand(),
 	)
 	return root
@@ -198,7 +204,11 @@ func (a *app) sources() (config.Sources, error) {
 	if err != nil {
 		return config.Sources{}, fmt.Errorf("cannot tell the working directory: %w", err)
 	}
-	return config.NewSources(h, dir, a.configPath, a.noMCP), nil
+	sources := config.NewSources(h, dir, a.configPath, a.noMCP)
+	if err = a.loadFolder(); a.folder != nil {
+		sources.Agent, sources.Connectors = true, a.folder.Connectors
+	}
+	return sources, err
 }
 
 // open reads the person's files. opts needs only what differs between commands.

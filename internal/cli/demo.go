@@ -43,6 +43,7 @@ func (a *app) demo(ctx context.Context) error {
 		return err
 	}
 	defer w.Close()
+	a.folder, a.run.resume = nil, ""
 	_, err = a.showPanel(ctx, w)
 	return err
 }

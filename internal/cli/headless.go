@@ -36,7 +36,7 @@ func (a *app) answer(ctx context.Context) error {
 		return err
 	}
 	defer w.Close()
-	assembly, err := a.assemble(w, "")
+	assembly, err := a.assemble(ctx, w, "", false)
 	if err != nil {
 		return err
 	}
@@ -48,12 +48,12 @@ func (a *app) answer(ctx context.Context) error {
 	if _, err := assembly.Open(assembly.Model()); err != nil {
 		return err
 	}
+	if request.Thread, err = a.threadToResume(ctx, assembly.Agent); err != nil {
+		return err
+	}
 	w.Start()
 	// The store opens while the servers start.
 	if _, err := assembly.Store(); err != nil {
-		return err
-	}
-	if request.Thread, err = a.threadToResume(ctx, assembly.Agent); err != nil {
 		return err
 	}
 	if err := a.awaitServers(ctx, w); err != nil {
@@ -167,5 +167,3 @@ func (a *app) report(e agent.Event) {
 		}
 	}
 }
-
-func (a *app) agentFlag() string { return "" }

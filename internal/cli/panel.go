@@ -37,7 +37,7 @@ func (a *app) panel(ctx context.Context) error {
 }
 
 func (a *app) showPanel(ctx context.Context, w *workspace.Workspace) (wantsDemo bool, err error) {
-	assembly, err := a.assemble(w, "")
+	assembly, err := a.assemble(ctx, w, "", false)
 	if err != nil {
 		return false, err
 	}

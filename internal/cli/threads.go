@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"patchbay/internal/agent/llm"
+	"patchbay/internal/agent/sandbox"
 	"patchbay/internal/agent/threads"
 	"patchbay/internal/home"
 )
@@ -24,18 +25,14 @@ func storeFlag(command *cobra.Command) *string {
 // onStore makes command run an action on the store that its flag names.
 func (a *app) onStore(command *cobra.Command, act storeAction) *cobra.Command {
 	location := storeFlag(command)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		h, err := home.Locate(a.Environ)
-		if err != nil {
-			return err
-		}
-		store, err := threads.Open(command.Context(), cmp.Or(*location, defaultStore(h)))
+	command.RunE = a.atHome(func(ctx context.Context, h home.Home, args []string) error {
+		store, err := threads.Open(ctx, cmp.Or(*location, defaultStore(h)))
 		if err != nil {
 			return err
 		}
 		defer store.Close()
-		return act(command.Context(), h, store, args)
-	}
+		return act(ctx, h, store, args)
+	})
 	return command
 }
 
@@ -120,6 +117,9 @@ func (a *app) deleteThreads(ctx context.Context, h home.Home, store *threads.Sto
 		thread, err := store.Find(ctx, id)
 		if err == nil {
 			err = store.Delete(ctx, thread.ID)
+		}
+		if err == nil {
+			err = sandbox.ShelfOf(h, thread.Agent).DeleteThread(thread.ID)
 		}
 		if err == nil {
 			err = a.say("Deleted %s.", thread.ID)

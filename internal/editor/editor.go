@@ -4,7 +4,9 @@ package editor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
+	"os"
 	"os/exec"
 	"runtime"
 	"sync/atomic"
@@ -56,3 +58,13 @@ func (s *Session) Run() error {
 func (s *Session) SetStdin(r io.Reader)  { s.cmd.Stdin = r }
 func (s *Session) SetStdout(w io.Writer) { s.cmd.Stdout = w }
 func (s *Session) SetStderr(w io.Writer) { s.cmd.Stderr = w }
+
+// Draft writes text to a private temporary file whose name ends as pattern does, and returns its path.
+func Draft(pattern, text string) (string, error) {
+	file, err := os.CreateTemp("", "patchbay-"+pattern)
+	if err != nil {
+		return "", err
+	}
+	_, err = file.WriteString(text)
+	return file.Name(), errors.Join(err, file.Close())
+}

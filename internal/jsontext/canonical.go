@@ -99,3 +99,6 @@ func pythonNumber(literal string) string {
 	}
 	return strconv.FormatFloat(f, 'f', -1, 64)
 }
+
+// ShortDigest is the first 16 digits of the SHA-256 of text, for the name of a file.
+func ShortDigest(text string) string { return strings.TrimPrefix(Digest(text), "sha256:")[:16] }

@@ -104,3 +104,20 @@ func stringEnd(text string, open int) int {
 	}
 	return at + len(quote)
 }
+
+// Line is where a key of a table is, or else the table's header, or else 1. index counts among [[tables]] of one name.
+func Line(text, table string, index int, key string) int {
+	at, headers := 0, 0
+	for _, s := range statements(text) {
+		if s.kind != unstable.KeyValue && strings.Join(s.path, ".") == table {
+			if headers++; headers == index+1 {
+				at = s.start
+			}
+		}
+		inTable := strings.Join(s.table, ".") == table && (table == "" || headers == index+1)
+		if s.kind == unstable.KeyValue && (inTable && s.path[len(s.table)] == key || at == 0 && s.path[0] == table && s.table == nil) {
+			at = s.start
+		}
+	}
+	return strings.Count(text[:at], "\n") + 1
+}

@@ -121,7 +121,7 @@ func (w *Workspace) Commit(edit Edit) error {
 	w.read()
 	var entries []config.Entry
 	// The lock lies in the state folder, so that it never litters a repository.
-	lock := w.Home.State("locks", strings.TrimPrefix(jsontext.Digest(textfile.Resolve(edit.Path)), "sha256:")[:16])
+	lock := w.Home.State("locks", jsontext.ShortDigest(textfile.Resolve(edit.Path)))
 	mode := map[bool]os.FileMode{true: 0o644, false: 0o600}[edit.scope == config.Project]
 	err := textfile.Edit(edit.Path, lock, mode, func(text string) (after string, err error) {
 		after, entries, err = w.run(edit, text)

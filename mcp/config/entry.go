@@ -23,19 +23,21 @@ func MendName(name string) string {
 	return "server"
 }
 
-// readEntry fills entry from its Raw JSON and returns the first fault.
-func readEntry(entry *Entry) *fault {
-	definition := gjson.Parse(entry.Raw)
-	r := newFieldReader(definition)
-	entry.Transport = Stdio
+func checkEntry(r *fieldReader, entry *Entry) {
 	switch {
 	case !ValidName(entry.Name):
 		r.refuse("", `has a name outside A-Z, a-z, 0-9, "_" and "-". Rename it to %q.`, MendName(entry.Name))
-	case !definition.IsObject():
+	case !gjson.Parse(entry.Raw).IsObject():
 		r.refuse("", `must be an object. Write {"command": "..."} or {"url": "..."}.`)
 	case jsontext.Depth(entry.Raw) > maxDepth:
 		r.refuse("", "nests deeper than %d levels. Flatten it.", maxDepth)
 	}
+}
+
+// readEntry fills entry from its Raw JSON and returns the first fault.
+func readEntry(entry *Entry) *fault {
+	r := newFieldReader(gjson.Parse(entry.Raw))
+	checkEntry(r, entry)
 	entry.Transport = readTransport(r)
 	if entry.Remote() {
 		readRemote(r, &entry.Spec)
@@ -115,7 +117,7 @@ func readLocal(r *fieldReader, spec *Spec) {
 	}
 }
 
-func readRemote(r *fieldReader, spec *Spec) {
+func readAddress(r *fieldReader, spec *Spec) {
 	if spec.URL = strings.TrimSpace(r.text("url")); spec.URL == "" {
 		r.refuse("type", `is of type %s but has no "url". Add one, or remove the type to run a "command".`, spec.Transport)
 	}
@@ -125,6 +127,10 @@ func readRemote(r *fieldReader, spec *Spec) {
 		}
 		spec.Headers = append(spec.Headers, Pair{name, value.Str})
 	}
+}
+
+func readRemote(r *fieldReader, spec *Spec) {
+	readAddress(r, spec)
 	switch auth := r.text("auth"); {
 	case strings.EqualFold(auth, "oauth"):
 		spec.NeedsLogin = true

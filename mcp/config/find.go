@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"patchbay/internal/home"
@@ -17,6 +18,9 @@ type Sources struct {
 	Project  string
 	Explicit string // --mcp-config
 	None     bool   // --no-mcp
+	// Agent means that Connectors stand in place of the person's and the project's files.
+	Agent      bool
+	Connectors []File
 }
 
 // NewSources finds the project that workDir belongs to.
@@ -61,13 +65,16 @@ func (s Sources) Read() []File {
 			files = append(files, File{Path: path, Scope: Project})
 		}
 	}
+	if s.Agent {
+		files = nil
+	}
 	if s.Explicit != "" {
 		files = append(files, File{Path: s.Explicit, Scope: Explicit})
 	}
 	for i := range files {
 		s.read(&files[i])
 	}
-	return files
+	return slices.Concat(s.Connectors, files)
 }
 
 func (s Sources) read(file *File) {

@@ -165,7 +165,7 @@ func parseFile(path, text string) ([]Entry, error) {
 			if servers == d.root && isFileKey(keyOf(member)) {
 				continue
 			}
-			entry := d.entry(member)
+			entry := d.entry(member, readEntry)
 			if earlier, repeated := index[entry.Name]; repeated {
 				entry.Warnings = append(entry.Warnings, fmt.Sprintf("this entry replaces one of the same name on line %d", entries[earlier].Line))
 				entries[earlier] = entry
@@ -181,17 +181,25 @@ func parseFile(path, text string) ([]Entry, error) {
 	return entries, nil
 }
 
-func (d *document) entry(member hujson.ObjectMember) Entry {
-	definition := member.Value.Clone()
-	definition.Minimize()
-	entry := Entry{Path: d.path, Line: d.line(member.Name.StartOffset), Raw: definition.String()}
+func minimized(value hujson.Value) string {
+	value = value.Clone()
+	value.Minimize()
+	return value.String()
+}
+
+// offsetOf is where an object has a key, or else otherwise.
+func offsetOf(object *hujson.Value, key string, otherwise int) int {
+	if field := lastMember(object, key); field != nil {
+		return field.Name.StartOffset
+	}
+	return otherwise
+}
+
+func (d *document) entry(member hujson.ObjectMember, read func(*Entry) *fault) Entry {
+	entry := Entry{Path: d.path, Line: d.line(member.Name.StartOffset), Raw: minimized(member.Value)}
 	entry.Name, entry.Fingerprint = keyOf(member), jsontext.Fingerprint(entry.Raw)
-	if fault := readEntry(&entry); fault != nil {
-		offset := member.Name.StartOffset
-		if field := lastMember(&member.Value, fault.key); field != nil {
-			offset = field.Name.StartOffset
-		}
-		entry.Err = d.errorAt(offset, "server %q %s", entry.Name, fault.message)
+	if fault := read(&entry); fault != nil {
+		entry.Err = d.errorAt(offsetOf(&member.Value, fault.key, member.Name.StartOffset), "server %q %s", entry.Name, fault.message)
 	}
 	return entry
 }

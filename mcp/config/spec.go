@@ -65,6 +65,8 @@ type Spec struct {
 	Headers    []Pair
 	NeedsLogin bool // "auth": "oauth"
 	OAuth      OAuth
+	NoFallback bool // from HTTP to SSE
+	Retry      Retry
 }
 
 // Remote reports whether the server is reached over the network.
@@ -102,6 +104,8 @@ type Entry struct {
 	Disabled    bool
 	// Prefix, if not nil, goes before the names of its tools in place of "{server}_".
 	Prefix *string
+	// Required means that its agent does not run without it.
+	Required bool
 	// CallTimeout, if not zero, replaces the general one.
 	CallTimeout time.Duration
 	Ignored     []string // fields that patchbay does not read

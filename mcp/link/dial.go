@@ -36,6 +36,7 @@ type probe struct {
 
 // Dial connects, first in the dialect that worked last time. It returns the one that worked now.
 func Dial(ctx context.Context, opts Options, remembered Dialect) (*Link, Dialect, error) {
+	remembered.SSE = remembered.SSE && !opts.Launch.NoFallback
 	l, err := open(ctx, opts, remembered)
 	if err == nil {
 		return l, l.dialect(remembered), nil
@@ -84,7 +85,7 @@ func (l *Link) nextDialect(used Dialect, err error) Dialect {
 		return used
 	case used != Dialect{}:
 		return Dialect{}
-	case refused && l.opts.Launch.Transport == config.HTTP &&
+	case refused && l.opts.Launch.Transport == config.HTTP && !l.opts.Launch.NoFallback &&
 		slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, refusal.Status):
 		return Dialect{SSE: true}
 	case l.probe.sent.Load() && !refused:

@@ -73,8 +73,8 @@ func Validate(schema, arguments string) error {
 	if err := CheckObject(arguments); err != nil {
 		return err
 	}
-	compiled, ok := compile(schema)
-	if !ok {
+	compiled, err := compile(schema)
+	if err != nil {
 		return nil
 	}
 	instance, err := jsonschema.UnmarshalJSON(strings.NewReader(arguments))
@@ -87,17 +87,30 @@ func Validate(schema, arguments string) error {
 	return nil
 }
 
-func compile(schema string) (*jsonschema.Schema, bool) {
+// CheckSchema says why a schema could not check a call's arguments.
+func CheckSchema(schema string) error {
+	if _, err := compile(schema); err != nil {
+		return errors.New(strings.Join(strings.Fields(err.Error()), " "))
+	}
+	if gjson.Get(schema, "type").Str != "object" {
+		return errors.New(`it must have "type": "object"`)
+	}
+	return nil
+}
+
+func compile(schema string) (*jsonschema.Schema, error) {
 	const location = "mem:///schema.json"
 	document, err := jsonschema.UnmarshalJSON(strings.NewReader(schema))
 	compiler := jsonschema.NewCompiler()
 	// The default loader would follow a server's $ref into local files.
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
-	if err != nil || compiler.AddResource(location, document) != nil {
-		return nil, false
+	if err == nil {
+		err = compiler.AddResource(location, document)
 	}
-	compiled, err := compiler.Compile(location)
-	return compiled, err == nil
+	if err != nil {
+		return nil, fmt.Errorf("it is not JSON: %w", err)
+	}
+	return compiler.Compile(location)
 }
 
 func faults(failure *jsonschema.ValidationError) []string {

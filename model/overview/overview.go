@@ -10,6 +10,7 @@ import (
 
 	"patchbay/internal/workspace"
 	"patchbay/mcp"
+	"patchbay/mcp/config"
 	"patchbay/model/keys"
 	"patchbay/model/screen"
 	"patchbay/themes"
@@ -118,8 +119,8 @@ const (
 
 func (m *Model) empty(width int) []ui.Line {
 	files := m.host.Snapshot().Files
-	if files == nil {
-		return ui.Notice(width, "No servers are loaded, because of --no-mcp.", "Start patchbay without it to see yours.")
+	if files == nil || files[0].Scope != config.User {
+		return ui.Notice(width, "No servers are loaded: --no-mcp loads none, and --agent only its connectors.", "Press tab for the chat, or start patchbay without that flag to see your own.")
 	}
 	lines := ui.Notice(width, "You have no MCP servers yet.")
 	for _, choice := range [][2]string{

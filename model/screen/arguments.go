@@ -166,17 +166,13 @@ func (a *Arguments) editExternally(object string) tea.Cmd {
 		object = jsontext.Indent(object)
 	}
 	return func() tea.Msg {
-		file, err := os.CreateTemp("", "patchbay-*.json")
-		if err == nil {
-			_, err = file.WriteString(object + "\n")
-			err = errors.Join(err, file.Close())
-		}
+		path, err := editor.Draft("*.json", object+"\n")
 		if err != nil {
 			return a.edited("", err)
 		}
-		return tea.Exec(a.editors.Editor(file.Name()), func(failure error) tea.Msg {
-			defer os.Remove(file.Name())
-			text, err := textfile.Read(file.Name())
+		return tea.Exec(a.editors.Editor(path), func(failure error) tea.Msg {
+			defer os.Remove(path)
+			text, err := textfile.Read(path)
 			return a.edited(text, errors.Join(failure, err))
 		})()
 	}

@@ -24,8 +24,7 @@ type ModelCall struct {
 	Run
 	Count
 	Model string
-	// Latest is the message that the model is to answer.
-	Latest llm.Message
+
 	// Quiet holds the answer back until it is whole.
 	Quiet bool
 }

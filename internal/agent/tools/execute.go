@@ -15,8 +15,8 @@ import (
 	"patchbay/internal/proc"
 )
 
-// Shell runs a command line for a thread, and returns all that it printed.
-type Shell func(ctx context.Context, thread, command string) (string, error)
+// Shell runs a command line, and returns all that it printed.
+type Shell func(ctx context.Context, command string) (string, error)
 
 // ExecuteTool runs commands through a shell. where tells the model where they run.
 func ExecuteTool(shell Shell, where string) Tool {
@@ -24,7 +24,7 @@ func ExecuteTool(shell Shell, where string) Tool {
 		Name: Execute, Description: "Run a shell command " + where + ". It has no input, and nothing that it starts outlives it.",
 		Schema: `{"type":"object","properties":{"command":{"type":"string"}},"required":["command"]}`,
 	}, Run: func(ctx context.Context, call Call) Result {
-		output, err := shell(ctx, call.Thread, gjson.Get(call.Arguments, "command").Str)
+		output, err := shell(ctx, gjson.Get(call.Arguments, "command").Str)
 		if err != nil {
 			return Result{Text: strings.TrimSpace(output + "\n" + err.Error()), Failed: true}
 		}
@@ -44,7 +44,7 @@ func HostShell(watchdog *proc.Watchdog, dir string, env home.Vars, keyVariables 
 	maps.DeleteFunc(env, func(name, value string) bool {
 		return slices.Contains(keyVariables, name) || len(value) >= 8 && slices.Contains(keys, value)
 	})
-	return func(ctx context.Context, _, command string) (string, error) {
+	return func(ctx context.Context, command string) (string, error) {
 		words := []string{"/bin/sh", "-c", command}
 		if runtime.GOOS == "windows" {
 			words = []string{"powershell", "-NoProfile", "-NonInteractive", "-Command", command}

@@ -37,6 +37,7 @@ type Call struct {
 type Effect struct {
 	// Each of these is a reason, or "".
 	Denied, Interrupt, Protected string
+	EvenInYolo                   bool // Protected holds there too
 	Diff                         string
 }
 

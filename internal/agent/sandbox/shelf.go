@@ -1,0 +1,185 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"patchbay/internal/home"
+	"patchbay/internal/jsontext"
+	"patchbay/internal/textfile"
+)
+
+// Shelf is where one agent's sandboxes and snapshots lie.
+type Shelf struct{ agent, dir string }
+
+// ShelfOf finds an agent's.
+func ShelfOf(h home.Home, agent string) Shelf {
+	return Shelf{agent, h.State("sandboxes", jsontext.ShortDigest(agent))}
+}
+
+// Sandbox is one that exists.
+type Sandbox struct {
+	Name  string        `json:"name"`
+	Agent string        `json:"agent"`
+	TTL   time.Duration `json:"ttlNanoseconds"`
+	Used  time.Time     `json:"used"`
+	// Workspace is its folder on this machine.
+	Workspace string `json:"workspace"`
+}
+
+// Thread is the id of its thread, or Shared.
+func (s Sandbox) Thread() string { return strings.Split(s.Name, ".")[0] }
+
+func label(workspace string) home.Record[Sandbox] {
+	return home.Record[Sandbox]{Path: workspace + ".json"}
+}
+
+// List finds the sandboxes of every agent, after reclaiming the idle ones.
+func List(h home.Home) []Sandbox {
+	shelves, _ := os.ReadDir(h.State("sandboxes")) // there may be none
+	var all []Sandbox
+	for _, shelf := range shelves {
+		all = append(all, Shelf{dir: h.State("sandboxes", shelf.Name())}.Reclaim()...)
+	}
+	return all
+}
+
+// Reclaim deletes the sandboxes that have been idle for too long, and lists the rest.
+func (s Shelf) Reclaim() (kept []Sandbox) {
+	entries, _ := os.ReadDir(s.dir) // there may be none
+	for _, entry := range entries {
+		name, isLabel := strings.CutSuffix(entry.Name(), ".json")
+		if !isLabel {
+			continue
+		}
+		sandbox, err := read(filepath.Join(s.dir, name))
+		if err == nil && (!sandbox.idle() || sandbox.remove(true) != nil) {
+			kept = append(kept, sandbox)
+		}
+	}
+	return kept
+}
+
+func read(workspace string) (Sandbox, error) {
+	info, err := os.Stat(label(workspace).Path)
+	if err != nil {
+		return Sandbox{}, err
+	}
+	sandbox, err := label(workspace).Load()
+	sandbox.Workspace, sandbox.Used = workspace, info.ModTime()
+	return sandbox, err
+}
+
+func (s Sandbox) idle() bool { return time.Since(s.Used) > s.TTL }
+
+// hold takes a shared lock on a sandbox, which create fills if it is new.
+// The shelf's own lock orders that against deletion.
+func (s Shelf) hold(ctx context.Context, name string, ttl time.Duration, create func(dir string) error) (workspace string, release func(), err error) {
+	unlock, err := textfile.Lock(ctx, filepath.Join(s.dir, "shelf.lock"))
+	if err != nil {
+		return "", nil, err
+	}
+	defer unlock()
+	workspace = filepath.Join(s.dir, name)
+	if existing, err := read(workspace); err != nil || existing.TTL != ttl {
+		if err != nil {
+			err = errors.Join(removeTree(workspace), create(workspace))
+		}
+		if err == nil {
+			err = label(workspace).Update(func(sandbox *Sandbox) { *sandbox = Sandbox{Name: name, Agent: s.agent, TTL: ttl} })
+		}
+		if err != nil {
+			return "", nil, fmt.Errorf("cannot make the sandbox: %w", err)
+		}
+	}
+	inUse := flock.New(workspace + ".use")
+	if err := inUse.RLock(); err != nil {
+		return "", nil, err
+	}
+	return workspace, func() {
+		_ = os.Chtimes(label(workspace).Path, time.Time{}, time.Now())
+		_ = inUse.Close()
+	}, nil
+}
+
+// Delete removes a sandbox that no command is using.
+func (s Sandbox) Delete() error { return s.remove(false) }
+
+func (s Sandbox) remove(onlyIfIdle bool) error {
+	unlock, err := textfile.Lock(context.Background(), filepath.Join(filepath.Dir(s.Workspace), "shelf.lock"))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	inUse := flock.New(s.Workspace + ".use")
+	defer inUse.Close()
+	free, _ := inUse.TryLock() // in doubt it is kept
+	if now, _ := read(s.Workspace); !free || onlyIfIdle && !now.idle() {
+		return fmt.Errorf("the sandbox of %s is in use", s.Thread())
+	}
+	for _, suffix := range []string{"", ".json", ".json.lock", ".use"} {
+		err = errors.Join(err, removeTree(s.Workspace+suffix))
+	}
+	return err
+}
+
+// removeTree also removes folders that a command has made unwritable.
+func removeTree(path string) error {
+	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // RemoveAll reports what is left
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}
+
+func (s Shelf) snapshotDir(name string) string { return filepath.Join(s.dir, "snapshots", name) }
+
+// Snapshot copies a sandbox under a name that sandbox.toml can start from. It replaces none.
+func (s Sandbox) Snapshot(name string) error {
+	target := Shelf{dir: filepath.Dir(s.Workspace)}.snapshotDir(name)
+	if _, err := os.Stat(target); err == nil {
+		return fmt.Errorf("there is a snapshot %q already; choose another name", name)
+	}
+	// os.Root keeps a link that a running command swaps in from leading outside.
+	root, err := os.OpenRoot(s.Workspace)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	partial := target + ".partial"
+	if err = errors.Join(removeTree(partial), os.CopyFS(partial, root.FS())); err != nil {
+		return errors.Join(err, removeTree(partial))
+	}
+	return os.Rename(partial, target)
+}
+
+// Purge removes all of an agent's sandboxes and snapshots.
+func (s Shelf) Purge() (removed int, err error) {
+	for _, sandbox := range s.Reclaim() {
+		if err := sandbox.Delete(); err != nil {
+			return removed, err
+		}
+		removed++
+	}
+	return removed, removeTree(s.snapshotDir(""))
+}
+
+// DeleteThread removes a thread's sandbox, if it has one.
+func (s Shelf) DeleteThread(id string) (err error) {
+	for _, sandbox := range s.Reclaim() {
+		if sandbox.Thread() == id {
+			err = errors.Join(err, sandbox.Delete())
+		}
+	}
+	return err
+}

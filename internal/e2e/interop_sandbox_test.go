@@ -1,0 +1,78 @@
+//go:build linux && interop
+
+package e2e
+
+import (
+	"net"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"patchbay/internal/jsontext"
+	. "patchbay/internal/testkit"
+	"patchbay/internal/testmodel"
+	"patchbay/internal/testserver"
+)
+
+// sandboxed returns a function that runs a command line in the agent's sandbox.
+func (m machine) sandboxed(settings string) func(command string, args ...string) string {
+	peer(m.T, "bwrap")
+	run := m.agent("[interrupt_on]\n'*' = false")
+	m.Write(agentDir+"/sandbox/sandbox.toml", settings)
+	return func(command string, args ...string) string {
+		m.T.Helper()
+		return run(0, `execute {"command":`+jsontext.Quote(command)+`}`, args...).out
+	}
+}
+
+func (m machine) sandboxCount() int64 {
+	return gjson.Get(m.ok("sandbox", "list", "--json"), "sandboxes.#").Int()
+}
+
+func TestInteropSandboxReachesNothingOutside(t *testing.T) {
+	m := newMachine(t)
+	m.withModel(testmodel.Obedient)
+	m.Write("home/diary", "dear diary")
+	handler, listener := m.Listen(testserver.Options{})
+	_, port, _ := net.SplitHostPort(listener.Listener.Addr().String())
+	knock := `bash -c 'exec 3<>/dev/tcp/127.0.0.1/` + port + `; printf "GET / HTTP/1.0\r\n\r\n" >&3; head -1 <&3'`
+	sh := m.sandboxed("default_timeout = 2")
+	Contains(t, sh("echo mine > note; pwd"), "/workspace")
+	Contains(t, sh("cat note", "-r"), "mine")
+	other := gjson.Get(m.ok("sandbox", "list", "--json"), "sandboxes.0.workspace").Str
+
+	out := sh("cat note " + other + "/note " + m.Path("home/diary") + " /proc/*/environ; env; touch /usr/x /x " + m.Path(agentDir+"/x") + " && echo wrote; " + knock)
+	Lacks(t, out, "mine\n", "dear diary", "key-for-openai", "wrote", "HTTP/1")
+	Contains(t, out, "Read-only file system", "Connection refused")
+	Equal(t, len(handler.Requests()), 0)
+	Contains(t, m.ok("--agent", "agent", "-n", "execute {\"command\":\"ln -s "+m.Path("home/diary")+" link\"}\nread_file {\"path\":\"link\"}\nwrite_file {\"path\":\"/workspace/a\",\"content\":\"by tool\"}\nexecute {\"command\":\"cat a\"}"),
+		"outside the project", "by tool")
+
+	Contains(t, sh("setsid sh -c 'while :; do echo >> ticks; sleep 0.05; done' & sleep 60"), "timed out after 2s")
+	Contains(t, sh(`a=$(wc -l < ticks); sleep 0.3; [ $a = $(wc -l < ticks) ] && echo stopped`, "-r"), "stopped")
+	Contains(t, m.sandboxed("network = true")(knock), "HTTP/1.0 404")
+}
+
+func TestInteropSandboxLifecycle(t *testing.T) {
+	m := newMachine(t)
+	m.withModel(testmodel.Obedient)
+	m.Write(agentDir+"/sandbox/seed/start", "from the template")
+	Contains(t, m.sandboxed("template = 'seed'")("cat start; echo built > made; mkdir locked; chmod 500 locked"), "from the template")
+	first := m.latestThread()
+	m.ok("sandbox", "snapshot", first[:8], "built")
+	m.ok("threads", "delete", first)
+	Equal(t, m.sandboxCount(), 0)
+
+	sh := m.sandboxed("snapshot = 'built'\nscope = 'agent'")
+	Contains(t, sh("cat made; echo shared > made"), "built")
+	Contains(t, sh("cat made"), "shared")
+	m.ok("sandbox", "delete", "agent")
+	Contains(t, sh("cat made"), "built")
+	m.ok("agent", "purge", "agent")
+	Equal(t, m.sandboxCount(), 0)
+	Contains(t, sh("true"), `no snapshot "built"`)
+
+	Equal(t, strings.TrimSpace(m.sandboxed("idle_ttl_seconds = 0.5")("echo kept > f; sleep 1; cat f")), "Results: kept")
+	Eventually(t, "the idle sandbox to go", func() bool { return m.sandboxCount() == 0 })
+}
