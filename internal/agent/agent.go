@@ -300,12 +300,13 @@ func (a *Agent) Find(ctx context.Context, prefix string) (threads.Thread, error)
 	return thread, err
 }
 
+const maxListed = 1000
+
 // Threads lists the person's own threads of this agent, the latest first.
 func (a *Agent) Threads(ctx context.Context) ([]threads.Thread, error) {
 	store, err := a.Store()
 	if err != nil {
 		return nil, err
 	}
-	all, err := store.List(ctx, &threads.Scope{Agent: a.ID})
-	return slices.DeleteFunc(all, func(t threads.Thread) bool { return t.Steps == 0 }), err
+	return store.Search(ctx, threads.Query{Scope: threads.Scope{Agent: a.ID}, Limit: maxListed, Keep: func(t threads.Thread) bool { return t.Steps > 0 }})
 }

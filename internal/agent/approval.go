@@ -68,6 +68,7 @@ func (p Policy) InterruptFor(t *tools.Tool) (rule Interrupt, found bool) {
 // Decision is a person's answer about one call.
 type Decision struct {
 	Type      string
+	Tool      string // for an edit; "" or the call's own
 	Arguments string // for an edit
 	Message   string // for a rejection
 }
@@ -98,6 +99,9 @@ func (resume *Resume) check(waiting *threads.Plan) error {
 	for i, decision := range resume.Decisions {
 		if !slices.Contains(asks[i].Allowed, decision.Type) {
 			return fmt.Errorf("%w: %s takes %s, not %q", ErrBadDecision, asks[i].Name, strings.Join(asks[i].Allowed, " or "), decision.Type)
+		}
+		if decision.Tool != "" && decision.Tool != asks[i].Name {
+			return fmt.Errorf("%w: an edit changes the arguments of %s, and cannot name another tool", ErrBadDecision, asks[i].Name)
 		}
 		if err := tool.CheckObject(decision.Arguments); decision.Type == Edit && err != nil {
 			return fmt.Errorf("%w: %w", ErrBadDecision, err)

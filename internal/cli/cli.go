@@ -157,7 +157,7 @@ func (a *app) rootCommand() *cobra.Command {
 			a.offersCommand("resources", (*mcp.Hub).Resources), a.readCommand(), a.offersCommand("prompts", (*mcp.Hub).Prompts), a.promptCommand(),
 			a.addCommand(), a.removeCommand(), a.switchCommand("enable", "on"), a.switchCommand("disable", "off"), a.importCommand(),
 			a.loginCommand(), a.logoutCommand()),
-		a.demoCommand(), a.threadsCommand(), a.agentCommand(), a.memoryCommand(), a.sandboxCommand(),
+		a.demoCommand(), a.threadsCommand(), a.agentCommand(), a.memoryCommand(), a.sandboxCommand(), a.serveCommand(),
 		a.trustCommand(),
 	)
 	return root

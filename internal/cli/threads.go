@@ -52,7 +52,7 @@ func reportThread(t threads.Thread) threadReport {
 }
 
 func (a *app) threadsCommand() *cobra.Command {
-	return group("threads", "List, show and delete conversations", a.threadListCommand(), a.threadShowCommand(),
+	return group("threads", "List, show and delete conversations", a.threadListCommand(), a.threadShowCommand(), a.threadAssignCommand(),
 		a.onStore(&cobra.Command{Use: "delete ID...", Short: "Delete threads, and their sandboxes", Args: takes(1, -1)}, a.deleteThreads))
 }
 
@@ -60,7 +60,7 @@ func (a *app) threadListCommand() *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "List the threads, the latest first", Args: takes(0, 0)}
 	asJSON := jsonFlag(command)
 	return a.onStore(command, func(ctx context.Context, h home.Home, store *threads.Store, _ []string) error {
-		all, err := store.List(ctx, nil)
+		all, err := store.List(ctx)
 		if err != nil {
 			return err
 		}
@@ -112,21 +112,39 @@ func (a *app) threadShowCommand() *cobra.Command {
 	})
 }
 
+func (a *app) threadAssignCommand() *cobra.Command {
+	command := &cobra.Command{Use: "assign --owner SUBJECT ID...", Short: "Give served threads an owner", Args: takes(1, -1)}
+	owner := command.Flags().String("owner", "", "the `subject` in that user's JWT")
+	return a.onStore(command, func(ctx context.Context, _ home.Home, store *threads.Store, ids []string) error {
+		if *owner == "" {
+			return usagef("name the owner with --owner SUBJECT")
+		}
+		return a.eachThread(ctx, store, ids, "Assigned", func(thread threads.Thread) error { return store.Assign(ctx, thread.ID, *owner) })
+	})
+}
+
 func (a *app) deleteThreads(ctx context.Context, h home.Home, store *threads.Store, ids []string) error {
-	for _, id := range ids {
-		thread, err := store.Find(ctx, id)
-		if err == nil {
-			err = store.Delete(ctx, thread.ID)
+	return a.eachThread(ctx, store, ids, "Deleted", func(thread threads.Thread) error {
+		if err := store.Delete(ctx, thread.ID); err != nil {
+			return err
 		}
-		if err == nil {
-			err = sandbox.ShelfOf(h, thread.Agent).DeleteThread(thread.ID)
-		}
-		if err == nil {
-			err = a.say("Deleted %s.", thread.ID)
-		}
-		if err != nil {
+		return sandbox.ShelfOf(h, thread.Agent).DeleteThread(thread.ID)
+	})
+}
+
+// eachThread changes nothing unless every id names a thread.
+func (a *app) eachThread(ctx context.Context, store *threads.Store, ids []string, done string, act func(threads.Thread) error) (err error) {
+	found := make([]threads.Thread, len(ids))
+	for i, id := range ids {
+		if found[i], err = store.Find(ctx, id); err != nil {
 			return err
 		}
 	}
-	return nil
+	for _, thread := range found {
+		if err := act(thread); err != nil {
+			return err
+		}
+		err = a.say("%s %s.", done, thread.ID)
+	}
+	return err
 }

@@ -120,7 +120,7 @@ func (messagesAPI) blocks(m *model, message Message) []string {
 		blocks = append(blocks, `{"type":"image","source":{"type":"base64","media_type":"`+image.MIME+`","data":"`+image.Data+`"}}`)
 	}
 	for _, call := range message.Calls {
-		blocks = append(blocks, `{"type":"tool_use","id":`+jsontext.Quote(call.ID)+`,"name":`+jsontext.Quote(call.Name)+`,"input":`+call.object()+`}`)
+		blocks = append(blocks, `{"type":"tool_use","id":`+jsontext.Quote(call.ID)+`,"name":`+jsontext.Quote(call.Name)+`,"input":`+call.Object()+`}`)
 	}
 	if message.Role == ToolRole {
 		return []string{fmt.Sprintf(`{"type":"tool_result","tool_use_id":%s,"is_error":%t,"content":%s}`, jsontext.Quote(message.CallID), message.Failed, array(blocks))}
@@ -169,7 +169,7 @@ func (a *answer) finishBlock(block gjson.Result, content, signature string) {
 	case "tool_use":
 		call := Call{block.Get("id").Str, block.Get("name").Str, cmp.Or(content, block.Get("input").Raw)}
 		a.Calls = append(a.Calls, call)
-		native, _ = sjson.SetRaw(native, "input", call.object()) // the path is a constant
+		native, _ = sjson.SetRaw(native, "input", call.Object()) // the path is a constant
 	}
 	a.Native = append(a.Native, native)
 }

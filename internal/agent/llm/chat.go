@@ -82,7 +82,7 @@ func (chatAPI) assistant(text string, calls []Call, extras map[int]string) *json
 		var object jsontext.Object
 		object.Set("id", jsontext.Quote(call.ID))
 		object.Set("type", `"function"`)
-		object.Set("function", `{"name":`+jsontext.Quote(call.Name)+`,"arguments":`+jsontext.Quote(call.object())+`}`)
+		object.Set("function", `{"name":`+jsontext.Quote(call.Name)+`,"arguments":`+jsontext.Quote(call.Object())+`}`)
 		if extras[i] != "" {
 			object.Set("extra_content", extras[i])
 		}

@@ -215,8 +215,8 @@ func relay(stream sdkStream, yield func(gjson.Result, error) bool) {
 
 func array(items []string) string { return "[" + strings.Join(items, ",") + "]" }
 
-// object is a call's arguments as an API takes them back. The model has been told if they were not JSON.
-func (c Call) object() string {
+// Object is a call's arguments as an API takes them back. The model has been told if they were not JSON.
+func (c Call) Object() string {
 	if gjson.Valid(c.Arguments) && gjson.Parse(c.Arguments).IsObject() {
 		return c.Arguments
 	}

@@ -66,7 +66,7 @@ func (api responsesAPI) items(m *model, message Message) []string {
 		items = append(items, `{"role":"`+string(message.Role)+`","content":`+content(text)+`}`)
 	}
 	for _, call := range message.Calls {
-		items = append(items, `{"type":"function_call","call_id":`+jsontext.Quote(call.ID)+`,"name":`+jsontext.Quote(call.Name)+`,"arguments":`+jsontext.Quote(call.object())+`}`)
+		items = append(items, `{"type":"function_call","call_id":`+jsontext.Quote(call.ID)+`,"name":`+jsontext.Quote(call.Name)+`,"arguments":`+jsontext.Quote(call.Object())+`}`)
 	}
 	return items
 }

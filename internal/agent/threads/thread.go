@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -106,12 +107,44 @@ func (s *Store) Find(ctx context.Context, prefix string) (Thread, error) {
 	return found[0], nil
 }
 
-// List is the threads of a scope, or with nil all of them, the latest first.
-func (s *Store) List(ctx context.Context, scope *Scope) ([]Thread, error) {
-	if scope == nil {
-		return s.selectThreads(ctx, `ORDER BY updated DESC`)
+// List is every thread, the latest first.
+func (s *Store) List(ctx context.Context) ([]Thread, error) {
+	return s.selectThreads(ctx, `ORDER BY updated DESC`)
+}
+
+// Order is what a search sorts by.
+type Order int
+
+// The orders.
+const (
+	ByUpdated Order = iota
+	ByCreated
+	ByID
+	ByStatus
+)
+
+// Query is a search within one scope.
+type Query struct {
+	Scope
+	Keep          func(Thread) bool
+	Order         Order
+	Ascending     bool
+	Offset, Limit int
+}
+
+// Search reads ever larger pages, and stops as soon as it has enough.
+func (s *Store) Search(ctx context.Context, q Query) ([]Thread, error) {
+	order := [...]string{ByUpdated: "updated", ByCreated: "created", ByID: "id", ByStatus: "status"}[q.Order]
+	if !q.Ascending {
+		order += " DESC"
 	}
-	return s.selectThreads(ctx, `WHERE agent = $1 AND served = $2 AND owner = $3 ORDER BY updated DESC`, scope.Agent, number(scope.Served), scope.Owner)
+	for size := q.Offset + q.Limit; ; size *= 8 {
+		page, err := s.selectThreads(ctx, `WHERE agent = $1 AND served = $2 AND owner = $3 ORDER BY `+order+` LIMIT $4`, q.Agent, number(q.Served), q.Owner, size)
+		exhausted := len(page) < size
+		if page = slices.DeleteFunc(page, func(t Thread) bool { return !q.Keep(t) }); err != nil || exhausted || len(page) >= q.Offset+q.Limit {
+			return page[min(q.Offset, len(page)):min(q.Offset+q.Limit, len(page))], err
+		}
+	}
 }
 
 // Delete removes a thread that no run is using.

@@ -89,7 +89,7 @@ func testStore(t *testing.T, location string) {
 		Must(t, one.Assign(ctx, id, "ada"))
 		for owner, want := range map[string]int{"": 0, "ada": 1} {
 			served.Owner = owner
-			listed, err := other.List(ctx, &served)
+			listed, err := other.Search(ctx, threads.Query{Scope: served, Limit: 1, Keep: func(threads.Thread) bool { return true }})
 			Must(t, err)
 			Equal(t, len(listed), want)
 		}

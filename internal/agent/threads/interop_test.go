@@ -1,0 +1,11 @@
+//go:build unix && interop
+
+package threads_test
+
+import (
+	"testing"
+
+	. "patchbay/internal/testkit"
+)
+
+func TestInteropStoreOnPostgreSQL(t *testing.T) { testStore(t, Postgres(t)) }
