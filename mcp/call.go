@@ -21,6 +21,7 @@ const (
 // Caller is who a request is for, and how they want it handled. Every field is optional.
 type Caller struct {
 	Label   string
+	Session string // tells apart callers that have the same label
 	Tag     string // finds the request again in the traffic
 	Timeout time.Duration
 	// Progress must not block.
@@ -84,8 +85,8 @@ func (h *Hub) Prompts(ctx context.Context, caller Caller, server string) ([]tool
 }
 
 // Complete suggests values for one argument of a prompt or a template.
-func (h *Hub) Complete(ctx context.Context, caller Caller, server string, offer tool.Offer, argument string, values map[string]string) ([]string, error) {
-	return query(ctx, h, caller, server, func(ctx context.Context, l *link.Link) ([]string, error) {
+func (h *Hub) Complete(ctx context.Context, caller Caller, server string, offer tool.Offer, argument string, values map[string]string) (tool.Suggestions, error) {
+	return query(ctx, h, caller, server, func(ctx context.Context, l *link.Link) (tool.Suggestions, error) {
 		return l.Complete(ctx, offer, argument, values)
 	})
 }

@@ -85,19 +85,25 @@ func (s *server) ask(ctx context.Context, question tool.Question) tool.Answer {
 	for _, call := range suspects {
 		defer call.pause()()
 	}
-	ask := s.hub.opts.Ask
 	if len(suspects) == 1 {
 		defer context.AfterFunc(suspects[0].ctx, withdraw)()
 	}
 	// With calls from several callers in flight, a guess could show one's question to another.
-	oneCaller := !slices.ContainsFunc(suspects, func(call *activeCall) bool { return call.caller.Label != suspects[0].caller.Label })
+	oneCaller := !slices.ContainsFunc(suspects, func(call *activeCall) bool {
+		return call.caller.Label != suspects[0].caller.Label || call.caller.Session != suspects[0].caller.Session
+	})
 	if len(suspects) > 0 && oneCaller && suspects[0].caller.Ask != nil {
-		ask = suspects[0].caller.Ask
+		return suspects[0].caller.Ask(ctx, question)
 	}
-	if ask == nil {
+	return s.hub.Ask(ctx, question)
+}
+
+// Ask puts a question to whoever watches the Hub, and declines it if no one does.
+func (h *Hub) Ask(ctx context.Context, question tool.Question) tool.Answer {
+	if h.opts.Ask == nil {
 		return tool.Answer{Action: tool.Decline}
 	}
-	return ask(ctx, question)
+	return h.opts.Ask(ctx, question)
 }
 
 // Inbox queues questions for a person. None is dropped: each waits until it is answered or withdrawn.

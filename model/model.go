@@ -29,6 +29,8 @@ type Options struct {
 	Workspace *workspace.Workspace
 	NoColor   bool
 	Chat      chat.Options
+	// Gateway is the address that the gateway listens on, if it does.
+	Gateway string
 }
 
 // Model implements tea.Model and screen.Host.
@@ -66,7 +68,7 @@ func New(ctx context.Context, opts Options) *Model {
 		ctx: ctx, work: opts.Workspace, noColor: opts.NoColor, keys: keys.NewMap(), snapshot: opts.Workspace.Snapshot(),
 		tab: overviewTab, serverTabs: map[string]*server.Tab{}, calls: call.History{},
 	}
-	m.overview = overview.New(m, m.shorten)
+	m.overview = overview.New(m, m.shorten, opts.Gateway)
 	if m.chat = chat.New(m, m.work, opts.Chat); opts.Chat.Thread != "" {
 		m.tab = chatTab
 	}

@@ -43,7 +43,7 @@ func (a *app) demo(ctx context.Context) error {
 		return err
 	}
 	defer w.Close()
-	a.folder, a.run.resume = nil, ""
+	a.folder, a.run.resume, a.run.listen = nil, "", ""
 	_, err = a.showPanel(ctx, w)
 	return err
 }

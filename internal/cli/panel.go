@@ -47,13 +47,23 @@ func (a *app) showPanel(ctx context.Context, w *workspace.Workspace) (wantsDemo 
 	if opts.Chat.Thread, err = a.threadToResume(ctx, assembly.Agent); err != nil {
 		return false, err
 	}
-	ctx, quit := context.WithCancel(ctx)
-	defer quit()
+	var door *door
+	if a.run.listen != "" {
+		if door, err = a.openDoor(w.Home); err != nil {
+			return false, err
+		}
+		defer door.Close()
+		opts.Gateway = door.Addr().String()
+	}
+	ctx, quit := context.WithCancelCause(ctx)
+	defer quit(nil)
 	panel := model.New(ctx, opts)
 	program := tea.NewProgram(panel, tea.WithInput(a.In), tea.WithOutput(a.Out), tea.WithEnvironment(a.Environ),
 		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
 	defer context.AfterFunc(ctx, program.Quit)()
-	w.Start()
+	if w.Start(); door != nil {
+		go func() { quit(newGateway(ctx, w).ServeHTTPOn(door, door.token)) }()
+	}
 	_, err = program.Run()
 	return panel.WantsDemo, errors.Join(err, context.Cause(ctx))
 }

@@ -10,6 +10,7 @@ import (
 
 	"patchbay/internal/agent"
 	"patchbay/internal/workspace"
+	"patchbay/mcp/gateway"
 )
 
 const (
@@ -23,7 +24,7 @@ type runFlags struct {
 	auto, yolo, quiet, json bool
 	allow, require, pairs   []string
 	maxTurns                int
-	timeoutText             string
+	timeoutText, listen     string
 
 	timeout time.Duration
 	context map[string]string
@@ -40,6 +41,7 @@ func (f *runFlags) register(root *cobra.Command) {
 	flags.StringArrayVar(&f.allow, "allow-tool", nil, "run the tools that match this `pattern` without asking; repeat it for more")
 	flags.StringArrayVar(&f.pairs, "context", nil, "a `key=value` for middleware and authored tools; repeat it for more")
 	flags.IntVar(&f.maxTurns, "max-turns", agent.DefaultMaxTurns, "stop after this many calls of the model")
+	flags.StringVar(&f.listen, "listen", "", "also serve the gateway over HTTP on this loopback `address`")
 	flags.StringArrayVar(&f.require, "require", nil, "with -n: fail at once unless this `server` is ok; repeat it for more")
 	flags.StringVar(&f.timeoutText, "timeout", "", "with -n: stop after this `time`, in seconds or as 5m")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "with -n: say nothing about the servers")
@@ -56,10 +58,17 @@ func (f *runFlags) check(root *cobra.Command) (err error) {
 	switch {
 	case headless && (f.auto || f.yolo):
 		return errors.New("-y and --yolo are for the panel. With -n, name what may run with --allow-tool PATTERN")
+	case headless && root.Flags().Changed("listen"):
+		return errors.New("--listen is for the panel; drop it or -n")
 	case f.auto && f.yolo:
 		return errors.New("-y and --yolo contradict each other; drop one")
 	case f.maxTurns < 1:
 		return errors.New("--max-turns must be 1 or more")
+	}
+	if root.Flags().Changed("listen") {
+		if f.listen, err = gateway.Address(f.listen); err != nil {
+			return fmt.Errorf("--listen: %w", err)
+		}
 	}
 	if f.timeoutText != "" {
 		if f.timeout, err = parseDuration(f.timeoutText); err != nil {
@@ -94,9 +103,10 @@ func (f *runFlags) mode(w *workspace.Workspace) agent.Mode {
 // threadToResume is "" without -r.
 func (a *app) threadToResume(ctx context.Context, of *agent.Agent) (string, error) {
 	prefix := a.run.resume
-	if prefix == "" {
+	switch prefix {
+	case "":
 		return "", nil
-	} else if prefix == latestThread {
+	case latestThread:
 		prefix = ""
 	}
 	thread, err := of.Find(ctx, prefix)

@@ -207,6 +207,13 @@ func running(pid int) bool {
 	return err == nil && !strings.HasPrefix(strings.TrimSpace(string(state)), "Z")
 }
 
+func freePort(t testing.TB) int {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Must(t, err)
+	defer listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port
+}
+
 func (m machine) awaitListener(address string) {
 	m.T.Helper()
 	Eventually(m.T, "a listener at "+address, func() bool {

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -21,13 +20,6 @@ func peer(t testing.TB, name string) string {
 	path, err := exec.LookPath(name)
 	Must(t, err)
 	return path
-}
-
-func freePort(t testing.TB) int {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(t, err)
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
 }
 
 // daemon runs an outside server until the test ends, and returns its origin once it listens. It gets PORT.

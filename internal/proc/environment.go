@@ -11,6 +11,9 @@ import (
 	"patchbay/internal/home"
 )
 
+// GatewayMark is set for whatever the gateway starts, so that a script cannot start the gateway again.
+const GatewayMark = "PATCHBAY_IN_GATEWAY"
+
 // Inherited is the part of the shell's environment that a child gets unasked.
 // It is a list of names, so that no API key can be among them.
 func Inherited(shell home.Vars) home.Vars {
@@ -22,7 +25,7 @@ func Inherited(shell home.Vars) home.Vars {
 		DISPLAY WAYLAND_DISPLAY XAUTHORITY
 		XDG_CACHE_HOME XDG_CONFIG_HOME XDG_CONFIG_DIRS XDG_DATA_HOME XDG_DATA_DIRS XDG_STATE_HOME
 		XDG_RUNTIME_DIR XDG_SESSION_TYPE XDG_CURRENT_DESKTOP
-		DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG DOCKER_CERT_PATH DOCKER_TLS_VERIFY`)
+		DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG DOCKER_CERT_PATH DOCKER_TLS_VERIFY ` + GatewayMark)
 	if runtime.GOOS == "windows" {
 		names = slices.Concat(names, strings.Fields(`APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT
 			PROCESSOR_ARCHITECTURE PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86) SYSTEMDRIVE SYSTEMROOT

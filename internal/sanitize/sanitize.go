@@ -44,7 +44,7 @@ func JSON(s string) string {
 		}
 		var escaped strings.Builder
 		for _, unit := range utf16.AppendRune(nil, r) {
-			escaped.WriteString(fmt.Sprintf(`\u%04x`, unit))
+			fmt.Fprintf(&escaped, `\u%04x`, unit)
 		}
 		return escaped.String(), true
 	})

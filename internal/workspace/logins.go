@@ -15,7 +15,7 @@ func (w *Workspace) Launch(name string) (config.Launch, error) {
 		return config.Launch{}, err
 	}
 	w.mu.Lock()
-	s, _ := w.slot(name)
+	s := w.slot(name)
 	w.mu.Unlock()
 	if !s.verdict.Grant.Valid() || s.entry.Err != nil {
 		return config.Launch{}, server.Unavailable()

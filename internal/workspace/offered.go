@@ -20,12 +20,18 @@ func (s *Server) Prefix() string {
 	return s.Name + "_"
 }
 
-// Offered lists the enabled tools of every server that works. No name is one of reserved.
-func (s *Snapshot) Offered(reserved []string) []Offered {
+// Namer names what the servers offer. No name is one of reserved.
+func (s *Snapshot) Namer(reserved []string) tool.Namer {
 	namer := tool.Namer{Prefixes: map[string]string{}, Reserved: reserved}
 	for _, server := range s.Servers {
 		namer.Prefixes[server.Name] = server.Prefix()
 	}
+	return namer
+}
+
+// Offered lists the enabled tools of every server that works.
+func (s *Snapshot) Offered(reserved []string) []Offered {
+	namer := s.Namer(reserved)
 	var offered []Offered
 	uses := map[string]int{}
 	for _, server := range s.Servers {

@@ -22,7 +22,7 @@ func (w *Workspace) Reload() {
 		w.Reconnect(name)
 	}
 	for _, old := range before {
-		now, _ := w.slot(old.entry.Name)
+		now := w.slot(old.entry.Name)
 		if _, applied := w.filters[old.entry.Name]; applied && !now.entry.Filter.Equal(old.entry.Filter) {
 			delete(w.filters, old.entry.Name) // the later word is the file's
 			w.apply()
@@ -39,13 +39,14 @@ func (w *Workspace) SetOption(section, key, value string) error {
 	return w.Home.EditSettings(func(e *home.Editor) { e.Set(section, key, value) })
 }
 
-func (w *Workspace) slot(name string) (slot, bool) {
+// slot is the zero value for a name that has gone.
+func (w *Workspace) slot(name string) slot {
 	for _, s := range w.slots {
 		if s.entry.Name == name {
-			return s, true
+			return s
 		}
 	}
-	return slot{}, false
+	return slot{}
 }
 
 func (w *Workspace) read() {

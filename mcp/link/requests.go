@@ -177,9 +177,9 @@ func (l *Link) Prompt(ctx context.Context, name string, arguments map[string]str
 }
 
 // Complete suggests values for one argument of a prompt or a template, given all typed so far.
-func (l *Link) Complete(ctx context.Context, offer tool.Offer, argument string, values map[string]string) ([]string, error) {
+func (l *Link) Complete(ctx context.Context, offer tool.Offer, argument string, values map[string]string) (tool.Suggestions, error) {
 	if !l.Info.Completions {
-		return nil, nil
+		return tool.Suggestions{Raw: `{"completion":{"values":[]}}`}, nil
 	}
 	var request mcpgo.CompleteRequest
 	request.Params.Ref = mcpgo.PromptReference{Type: "ref/prompt", Name: offer.Name}
@@ -192,7 +192,7 @@ func (l *Link) Complete(ctx context.Context, offer tool.Offer, argument string, 
 		_, err := l.client.Complete(ctx, request)
 		return err
 	})
-	return jsontext.Strings(gjson.Get(raw, "completion.values")), err
+	return tool.Suggestions{Values: jsontext.Strings(gjson.Get(raw, "completion.values")), Raw: raw}, err
 }
 
 // Follow starts or stops the notices of changes to one resource.

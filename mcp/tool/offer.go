@@ -47,6 +47,18 @@ func ParseOffer(item gjson.Result) (Offer, bool) {
 	return offer, offer.Name != ""
 }
 
+// Suggestions is a server's completions of one argument.
+type Suggestions struct {
+	Values []string
+	Raw    string
+}
+
+// FitsTemplate reports whether some values would expand a URI template to uri.
+func FitsTemplate(pattern, uri string) bool {
+	template, err := uritemplate.New(pattern)
+	return err == nil && template.Match(uri) != nil
+}
+
 // FillTemplate expands an RFC 6570 URI template, escaping the values as it asks.
 func FillTemplate(pattern string, values map[string]string) (string, error) {
 	template, err := uritemplate.New(pattern)

@@ -59,11 +59,11 @@ func (o *Offer) values() map[string]string {
 func (o *Offer) complete() tea.Cmd {
 	o.asked++
 	asked, field, values := o.asked, o.form.Focused(), o.values()
-	return screen.Async(func() ([]string, error) {
+	return screen.Async(func() (tool.Suggestions, error) {
 		return o.backend.Complete(o.host.Context(), panelCaller(), o.server, o.offer, field.Label, values)
-	}, func(suggestions []string, _ error) tea.Cmd {
+	}, func(suggestions tool.Suggestions, _ error) tea.Cmd {
 		if asked == o.asked {
-			field.Suggestions = suggestions
+			field.Suggestions = suggestions.Values
 		}
 		return nil
 	})

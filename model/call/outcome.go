@@ -28,7 +28,7 @@ type Backend interface {
 	Call(ctx context.Context, caller mcp.Caller, server, name, arguments string) (tool.Result, error)
 	Read(ctx context.Context, caller mcp.Caller, server, uri string) (tool.Result, error)
 	Prompt(ctx context.Context, caller mcp.Caller, server, name string, arguments map[string]string) (tool.Result, error)
-	Complete(ctx context.Context, caller mcp.Caller, server string, offer tool.Offer, argument string, values map[string]string) ([]string, error)
+	Complete(ctx context.Context, caller mcp.Caller, server string, offer tool.Offer, argument string, values map[string]string) (tool.Suggestions, error)
 	Follow(ctx context.Context, caller mcp.Caller, server, uri string, follow bool) error
 	Mask(text string) string
 	SaveFile(stem, extension string, data []byte) (string, error)

@@ -23,13 +23,14 @@ type Model struct {
 	screen.Base
 	host    screen.Host
 	shorten func(path string) string
+	gateway string
 	list    ui.List
 	chosen  string
 }
 
-// New returns the tab.
-func New(host screen.Host, shorten func(path string) string) *Model {
-	return &Model{host: host, shorten: shorten}
+// New returns the tab. gateway is the address that the gateway listens on, if it does.
+func New(host screen.Host, shorten func(path string) string, gateway string) *Model {
+	return &Model{host: host, shorten: shorten, gateway: gateway}
 }
 
 // Subject is the server under the cursor, or nil.
@@ -75,6 +76,10 @@ func (m *Model) View(width, height int) []ui.Line {
 	}
 	for _, warning := range snapshot.Policy.Settings.Warnings {
 		views.Warning(&problems, warning)
+	}
+	if m.gateway != "" {
+		problems.Hang(ui.Line{ui.S(themes.OK, "● ")}, ui.Text("The gateway is on. "), ui.Muted("For a client's entry: "),
+			ui.S(themes.Code, "patchbay gateway --print-config CLIENT --listen "+m.gateway))
 	}
 	problems.Gap()
 	lines := ui.Indent(problems.All(width-3), 2)

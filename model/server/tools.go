@@ -95,9 +95,10 @@ func (p *toolsPane) Act(action keys.Action) tea.Cmd {
 	}
 	i, _ := p.Current()
 	server, tools := p.shown, p.shown.Catalog.Tools
-	if action == keys.Enter {
+	switch action {
+	case keys.Enter:
 		return p.host.CallTool(server, tools[i])
-	} else if action == keys.AcceptTool {
+	case keys.AcceptTool:
 		tools = tools[i : i+1]
 	}
 	tools = slices.DeleteFunc(slices.Clone(tools), func(definition tool.Definition) bool { return server.Drifts[definition.Name].After == "" })

@@ -53,6 +53,9 @@ func (p *trafficPane) Refresh() tea.Cmd {
 	return nil
 }
 
+// roomForSize is the width from which a row has the reply's size as well as who asked.
+const roomForSize = 64
+
 func exchangeRow(e journal.Exchange, width int) ui.Line {
 	arrow, outcome := ui.Faint("→ "), ui.Line{}
 	if e.Incoming {
@@ -62,12 +65,16 @@ func exchangeRow(e journal.Exchange, width int) ui.Line {
 	case e.Failure != "":
 		outcome = ui.Line{ui.S(themes.Error, "✕ "+ui.Duration(e.Latency))}
 	case e.Answered:
-		outcome = ui.Line{ui.Faint(ui.Bytes(e.ReplySize) + "  "), ui.Muted(fmt.Sprintf("%6s", ui.Duration(e.Latency)))}
+		outcome = ui.Line{ui.Muted(fmt.Sprintf("%6s", ui.Duration(e.Latency)))}
+		if width >= roomForSize {
+			outcome = slices.Insert(outcome, 0, ui.Faint(fmt.Sprintf("%7s  ", ui.Bytes(e.ReplySize))))
+		}
 	case e.ID != "":
 		outcome = ui.Line{ui.Muted("waiting")}
 	}
+	outcome = slices.Concat(ui.Line{ui.Muted(ui.Brief(e.Caller))}.Truncate(width/4), ui.Line{ui.Space(1)}, outcome)
 	subject := gjson.GetMany(e.Params, "name", "uri")
-	line := ui.Line{ui.Faint(e.Time.Format(time.TimeOnly) + " "), arrow, ui.Text(ui.Brief(e.Method)), ui.S(themes.Code, " "+ui.Brief(subject[0].Str+subject[1].Str)), ui.Muted(" " + e.Caller)}
+	line := ui.Line{ui.Faint(e.Time.Format(time.TimeOnly) + " "), arrow, ui.Text(ui.Brief(e.Method)), ui.S(themes.Code, " "+ui.Brief(subject[0].Str+subject[1].Str))}
 	return ui.Spread(line, outcome, width)
 }
 

@@ -1,0 +1,28 @@
+//go:build unix && interop
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	. "patchbay/internal/testkit"
+)
+
+func TestInteropTypeScriptClientGetsWhatItGetsDirectly(t *testing.T) {
+	m := newMachine(t)
+	everything := peer(t, "mcp-server-everything")
+	m.Servers(UserFile, "all", fmt.Sprintf(`{"command": %q}`, everything))
+	_, overHTTP := m.listening()
+	overStdio := gjson.Get(m.ok("gateway", "--print-config", "claude-code"), "mcpServers.patchbay")
+	for _, entry := range []gjson.Result{overStdio, overHTTP} {
+		client := exec.CommandContext(Context(t), peer(t, "node"), "testdata/gateway-client.cjs", everything, entry.Raw)
+		client.Env = append([]string{"NODE_PATH=" + os.Getenv("NODE_PATH")}, m.Env...)
+		output, _ := client.CombinedOutput()
+		Contains(t, string(output), "all passed")
+	}
+}

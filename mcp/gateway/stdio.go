@@ -1,0 +1,153 @@
+package gateway
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	mcpgo "github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+	"github.com/tidwall/gjson"
+
+	"patchbay/mcp/link"
+)
+
+// lastReplies is how long requests may go on once the client has closed its end, as a script that pipes them in does.
+const lastReplies = firstListWait + time.Second
+
+// pipe is one client on stdio. mcp-go's own stdio server has no place to swap a reply.
+type pipe struct {
+	server   *server.MCPServer
+	requests sync.WaitGroup
+	legacy   atomic.Bool // it began with initialize
+	lastAsk  atomic.Int64
+	asked    sync.Map // of an id to the chan gjson.Result that waits for its answer
+
+	mu  sync.Mutex
+	out io.Writer
+}
+
+// ServeStdio serves one client until it closes in, or the Gateway ends.
+func (g *Gateway) ServeStdio(in io.Reader, out io.Writer) error {
+	p := &pipe{server: g.server, out: out}
+	session := server.NewInProcessSessionWithHandlers(server.GenerateInProcessSessionID(), nil, p, nil)
+	ctx, cancel := context.WithCancel(g.server.WithContext(g.life, session))
+	defer cancel()
+	if err := g.server.RegisterSession(ctx, session); err != nil {
+		return err
+	}
+	defer g.server.UnregisterSession(ctx, session.SessionID())
+	ended := make(chan error, 1)
+	go func() {
+		err := p.read(ctx, in)
+		impatience := time.AfterFunc(lastReplies, cancel)
+		defer impatience.Stop()
+		p.requests.Wait()
+		ended <- err
+	}()
+	for {
+		select {
+		case notice := <-session.ClientNotifications():
+			// From 2026-07-28 a client gets only the notices that it has subscribed to.
+			if p.legacy.Load() || notice.Params.Meta != nil {
+				p.send(notice)
+			}
+		case err := <-ended:
+			return err
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func (p *pipe) read(ctx context.Context, in io.Reader) error {
+	lines := bufio.NewScanner(in)
+	lines.Buffer(nil, link.MaxMessageBytes)
+	for lines.Scan() {
+		line := bytes.Clone(bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))))
+		switch method := mcpgo.MCPMethod(gjson.GetBytes(line, "method").Str); {
+		case len(line) == 0:
+		case method == "" && gjson.ValidBytes(line) && gjson.GetBytes(line, "id").Exists():
+			if waiting, known := p.asked.LoadAndDelete(gjson.GetBytes(line, "id").Raw); known {
+				waiting.(chan gjson.Result) <- gjson.GetBytes(line, "result")
+			}
+		case method == mcpgo.MethodInitialize:
+			p.legacy.Store(true)
+			p.handle(ctx, line, func() {})
+		default:
+			// The next line may cancel this one, so it waits until it could.
+			ready := make(chan struct{})
+			accepted := sync.OnceFunc(func() { close(ready) })
+			if method == mcpgo.MethodSubscriptionsListen {
+				go p.handle(ctx, line, accepted) // it has no end to wait for
+			} else {
+				p.requests.Go(func() { p.handle(ctx, line, accepted) })
+			}
+			<-ready
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("the client sent a message larger than the limit of %d MiB", link.MaxMessageBytes>>20)
+	}
+	return lines.Err()
+}
+
+func (p *pipe) handle(ctx context.Context, line []byte, accepted func()) {
+	defer accepted()
+	x := &exchange{accepted: accepted, notify: p.notify}
+	response := p.server.HandleMessage(x.attach(ctx), line)
+	switch frame := x.frame.Load(); {
+	case x.cancelled:
+	case frame != nil:
+		p.write(*frame)
+	case response != nil:
+		p.send(response)
+	}
+}
+
+func (p *pipe) notify(_ context.Context, method string, params map[string]any) {
+	p.send(mcpgo.JSONRPCNotification{JSONRPC: mcpgo.JSONRPC_VERSION, Notification: mcpgo.Notification{
+		Method: method, Params: mcpgo.NotificationParams{AdditionalFields: params},
+	}})
+}
+
+func (p *pipe) send(message mcpgo.JSONRPCMessage) {
+	frame, _ := json.Marshal(message) // all of it came from JSON or from mcp-go
+	p.write(string(frame))
+}
+
+func (p *pipe) write(frame string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	_, _ = io.WriteString(p.out, frame+"\n") // a client that has gone has closed its other end too
+}
+
+// Elicit implements server.ElicitationHandler.
+func (p *pipe) Elicit(ctx context.Context, request mcpgo.ElicitationRequest) (*mcpgo.ElicitationResult, error) {
+	id, answered := p.lastAsk.Add(1), make(chan gjson.Result, 1)
+	p.asked.Store(fmt.Sprint(id), answered)
+	defer p.asked.Delete(fmt.Sprint(id))
+	p.send(mcpgo.JSONRPCRequest{
+		JSONRPC: mcpgo.JSONRPC_VERSION, ID: mcpgo.NewRequestId(id), Params: request.Params,
+		Request: mcpgo.Request{Method: string(mcpgo.MethodElicitationCreate)},
+	})
+	select {
+	case raw := <-answered:
+		var result mcpgo.ElicitationResult
+		answer := parseAnswer(raw)
+		if result.Action = mcpgo.ElicitationResponseAction(answer.Action); answer.Content != "" {
+			result.Content = json.RawMessage(answer.Content)
+		}
+		return &result, nil
+	case <-ctx.Done():
+		p.notify(ctx, string(mcpgo.MethodNotificationCancelled), map[string]any{"requestId": id})
+		return nil, ctx.Err()
+	}
+}
