@@ -1,6 +1,7 @@
 package testmodel
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,14 @@ func (r *Request) read() (fault string) {
 	if !gjson.Valid(r.Body.Raw) || !r.Body.Get("stream").Bool() {
 		return "the body must be JSON that asks for a stream"
 	}
+	r.System = r.Body.Get("system.0.text").Str + r.Body.Get("instructions").Str
+	for _, item := range append(r.Body.Get("messages").Array(), r.Body.Get("input").Array()...) {
+		fault = cmp.Or(fault, r.readItem(item))
+	}
+	return cmp.Or(r.readTools(), fault)
+}
+
+func (r *Request) readTools() (fault string) {
 	r.Tools = map[string]gjson.Result{}
 	for i, tool := range r.Body.Get("tools").Array() {
 		if tool.Get("function").Exists() {
@@ -32,12 +41,6 @@ func (r *Request) read() (fault string) {
 			return fmt.Sprintf("tools.%d.custom.input_schema.properties: Property keys should match pattern '^[a-zA-Z0-9_.-]{1,64}$'", i)
 		}
 		r.Tools[name] = schema
-	}
-	r.System = r.Body.Get("system.0.text").Str + r.Body.Get("instructions").Str
-	for _, item := range append(r.Body.Get("messages").Array(), r.Body.Get("input").Array()...) {
-		if fault = r.readItem(item); fault != "" {
-			return fault
-		}
 	}
 	return ""
 }
@@ -83,7 +86,7 @@ func (r *Request) readItem(item gjson.Result) (fault string) {
 			r.Messages = append(r.Messages, result)
 		default:
 			if message.add(block); r.API == "messages" && block.Get("type").Str == "text" && strings.TrimSpace(block.Get("text").Str) == "" {
-				return "text content blocks must be non-empty"
+				fault = "text content blocks must be non-empty"
 			}
 		}
 	}
@@ -96,7 +99,7 @@ func (r *Request) readItem(item gjson.Result) (fault string) {
 	case message.Role != "user" || message.Text != "" || message.Images > 0:
 		r.Messages = append(r.Messages, message)
 	}
-	return ""
+	return fault
 }
 
 func (m *Message) add(part gjson.Result) {

@@ -93,7 +93,11 @@ func (s stream) responses() {
 		item(`{"type":"message","id":"msg_1","role":"assistant","content":[{"type":"output_text","text":%s}]}`, jsontext.Quote(s.Text))
 	}
 	for i, call := range s.Calls {
-		item(`{"type":"function_call","id":"fc_%d","call_id":%q,"name":%q,"arguments":%s}`, i, s.ids[i], call.Name, jsontext.Quote(call.Arguments))
+		namespace := ""
+		if call.Namespace != "" {
+			namespace = `,"namespace":` + jsontext.Quote(call.Namespace)
+		}
+		item(`{"type":"function_call","id":"fc_%d","call_id":%q,"name":%q,"arguments":%s%s}`, i, s.ids[i], call.Name, jsontext.Quote(call.Arguments), namespace)
 	}
 	if !s.Cut {
 		s.send("response.completed", `,"response":{"id":"resp_1","usage":{"input_tokens":%d,"output_tokens":7,"total_tokens":%d}}`, s.InputTokens, s.InputTokens+7)

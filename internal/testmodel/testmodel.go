@@ -14,7 +14,10 @@ import (
 )
 
 // Call is a tool call in a Reply.
-type Call struct{ Name, Arguments string }
+type Call struct {
+	Name, Arguments string
+	Namespace       string // in the Responses API
+}
 
 // Reply is one scripted answer.
 type Reply struct {
@@ -69,6 +72,8 @@ type Model struct {
 	Script func(Request) Reply
 	// Forget keeps no requests.
 	Forget bool
+	// Lenient refuses nothing. Other clients send forms that this model does not know.
+	Lenient bool
 
 	mu       sync.Mutex
 	requests []Request
@@ -95,7 +100,7 @@ func Obedient(request Request) (reply Reply) {
 	}
 	for line := range strings.Lines(request.Last().Text) {
 		if name, arguments, isCall := strings.Cut(strings.TrimSpace(line), " {"); isCall && !strings.Contains(name, " ") {
-			reply.Calls = append(reply.Calls, Call{name, "{" + arguments})
+			reply.Calls = append(reply.Calls, Call{Name: name, Arguments: "{" + arguments})
 		}
 	}
 	if reply.Text = ""; reply.Calls == nil {
@@ -129,7 +134,7 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	m.mu.Unlock()
 	reply := Reply{Status: http.StatusBadRequest, Text: fault}
-	if fault == "" {
+	if fault == "" || m.Lenient {
 		reply = m.Script(request)
 	}
 	if reply.Status != 0 {
@@ -144,7 +149,9 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	s := stream{w, r, reply, m.ids(reply)}
-	map[string]func(){"messages": s.messages, "responses": s.responses, "completions": s.completions}[request.API]()
+	if send := map[string]func(){"messages": s.messages, "responses": s.responses, "completions": s.completions}[request.API]; send != nil {
+		send()
+	}
 }
 
 func (m *Model) ids(reply Reply) (ids []string) {

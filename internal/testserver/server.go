@@ -26,6 +26,7 @@ type Options struct {
 	Protocol string
 	Slow     time.Duration // before the handshake is answered
 	Record   string        // a file that gets a line for each notable event
+	Listed   string        // a file that gets the time of the first tools/list
 }
 
 // Server is one server. It may have several peers.
@@ -174,6 +175,10 @@ func (s *Server) answer(ctx context.Context, method string, r request) string {
 func (s *Server) listTools(from int) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.opts.Listed != "" {
+		appendLine(s.opts.Listed, fmt.Sprint(time.Now().UnixNano()))
+		s.opts.Listed = ""
+	}
 	to, next := len(s.tools), ""
 	if s.opts.PageSize > 0 && from+s.opts.PageSize < to {
 		to = from + s.opts.PageSize

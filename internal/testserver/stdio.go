@@ -46,6 +46,7 @@ func Run(args []string) {
 	flags.StringVar(&opts.Protocol, "protocol", "", "")
 	flags.DurationVar(&opts.Slow, "slow", 0, "")
 	flags.StringVar(&opts.Record, "record", "", "")
+	flags.StringVar(&opts.Listed, "listed", "", "")
 	banner := flags.Bool("banner", false, "print a banner on stdout")
 	flood := flags.Int("flood", 0, "log so many MB a second")
 	fail := flags.String("fail", "", "print this and exit 3")

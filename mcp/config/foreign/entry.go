@@ -22,7 +22,7 @@ type Client struct {
 // Clients lists those that an entry can be written for.
 func Clients() []Client {
 	return []Client{
-		{"claude-code", "~/.claude.json, or a project's .mcp.json", "mcpServers", "url", "headers", true},
+		{"claude-code", "~/.claude.json", "mcpServers", "url", "headers", true},
 		{"cursor", "~/.cursor/mcp.json", "mcpServers", "url", "headers", false},
 		{"vscode", `the mcp.json that "MCP: Open User Configuration" opens`, "servers", "url", "headers", true},
 		{"codex", "~/.codex/config.toml", "mcp_servers", "url", "http_headers", false},

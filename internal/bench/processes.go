@@ -1,0 +1,70 @@
+//go:build linux
+
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// clientProcesses lists the /proc folders of the client and its helpers: all of this PID namespace but the servers and its first process.
+func clientProcesses() (folders []string) {
+	all, _ := filepath.Glob("/proc/[0-9]*") // the pattern is sound
+	for _, folder := range all {
+		if program, err := os.Readlink(folder + "/exe"); err == nil && folder != "/proc/1" && filepath.Base(program) != serverProgram {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
+// numberAfter reads the number that follows label in a file, and is 0 for a process that has just gone.
+func numberAfter(path, label string) float64 {
+	text, _ := os.ReadFile(path)
+	_, rest, _ := strings.Cut(string(text), label)
+	first, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+	number, _ := strconv.ParseFloat(first, 64)
+	return number
+}
+
+func memoryMB() (total float64) {
+	for _, folder := range clientProcesses() {
+		total += numberAfter(folder+"/smaps_rollup", "\nPss:") * 1024 / 1e6
+	}
+	return total
+}
+
+// idleCPU is in percent of one core.
+func idleCPU() float64 {
+	nanosOnCPU := func() (total float64) {
+		for _, folder := range clientProcesses() {
+			threads, _ := filepath.Glob(folder + "/task/*/schedstat")
+			for _, thread := range threads {
+				total += numberAfter(thread, "")
+			}
+		}
+		return total
+	}
+	before := nanosOnCPU()
+	time.Sleep(idleTime)
+	return 100 * max(nanosOnCPU()-before, 0) / float64(idleTime)
+}
+
+// endLeftovers kills and reaps the rest of this PID namespace, all of which this program started.
+func endLeftovers() {
+	for {
+		all, _ := filepath.Glob("/proc/[0-9]*")
+		for _, folder := range all {
+			if pid, _ := strconv.Atoi(filepath.Base(folder)); pid != 1 {
+				_ = syscall.Kill(pid, syscall.SIGKILL)
+			}
+		}
+		if _, err := syscall.Wait4(-1, nil, 0, nil); err == syscall.ECHILD { //nolint:errorlint // a bare errno
+			return
+		}
+	}
+}
