@@ -90,7 +90,7 @@ func (s *Store) register(ctx context.Context, m metadata, description client, sc
 		return "", err
 	}
 	reply := client(body)
-	if status >= 300 || !gjson.Valid(body) || reply.id() == "" {
+	if status >= 300 || !jsontext.Valid(body) || reply.id() == "" {
 		reason := &refusal{cmp.Or(reply.get("error").Str, fmt.Sprint("HTTP ", status)), reply.get("error_description").Str}
 		return "", fmt.Errorf(`%s did not register patchbay (%w). Get a client id from its provider, and set "oauth": {"clientId": "..."} in the server's entry`, m.issuer(), reason)
 	}

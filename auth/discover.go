@@ -111,7 +111,7 @@ func (s *Store) firstDocument(ctx context.Context, owner *url.URL, key string, a
 		request, _ := http.NewRequestWithContext(ctx, http.MethodGet, address, nil) // it has just parsed
 		status, body, err := s.exchange(request)
 		switch {
-		case status == http.StatusOK && gjson.Valid(body) && gjson.Get(body, key).Str != "":
+		case status == http.StatusOK && jsontext.Valid(body) && gjson.Get(body, key).Str != "":
 			return gjson.Parse(body), nil
 		case status >= 500:
 			err = fmt.Errorf("%s answered HTTP %d", u.Host, status)

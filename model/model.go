@@ -106,7 +106,7 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmd tea.Cmd
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		m.width, m.height = msg.Width, msg.Height
+		m.Resize(msg.Width, msg.Height)
 	case tea.BackgroundColorMsg:
 		m.lightTerminal = !msg.IsDark()
 		m.chooseTheme()
@@ -127,6 +127,9 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	return m, tea.Batch(cmd, m.settle(), m.spin())
 }
+
+// Resize sets the size of the frame.
+func (m *Model) Resize(width, height int) { m.width, m.height = width, height }
 
 // settle refreshes whatever has come into view, which may close it or open a prompt above it.
 func (m *Model) settle() tea.Cmd {

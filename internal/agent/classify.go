@@ -65,7 +65,7 @@ func (r *Run) askClassifier(ctx context.Context, rulings []*threads.Ruling) (str
 	question := `{"messages":` + jsontext.List(words[max(len(words)-classifierMessages, 0):]) + `,"calls":[` + proposed + `]}`
 	answer, err := model.Generate(ctx, llm.Request{System: classifierPrompt, Messages: []llm.Message{{Role: llm.User, Text: question}}}, nil)
 	r.usage = r.usage.Plus(answer.Usage)
-	if text := strings.TrimPrefix(strings.Trim(answer.Text, "` \n"), "json"); gjson.Valid(text) {
+	if text := strings.TrimPrefix(strings.Trim(answer.Text, "` \n"), "json"); jsontext.Valid(text) {
 		return text, err
 	}
 	return "", err

@@ -63,6 +63,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // Run runs the command that system describes, and returns its exit code.
 func Run(system System) int {
+	postponeCollection()
 	a := &app{System: system}
 	defer a.startLog()()
 	ctx, stop := a.untilSignal()

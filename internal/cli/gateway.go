@@ -65,6 +65,7 @@ func (a *app) gateway(ctx context.Context) error {
 	defer stop()
 	w.Start()
 	go a.reportTrouble(ctx, w)
+	go releaseOnceStarted(ctx, w)
 	return newGateway(ctx, w).ServeStdio(a.In, a.Out)
 }
 

@@ -40,7 +40,10 @@ func (a *app) answer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer assembly.close()
+	defer func() {
+		go w.Hub.Close() // the servers stop while the store does
+		assembly.close()
+	}()
 	request := agent.Request{Mode: agent.Headless, Allow: a.run.allow, Context: a.run.context, MaxTurns: a.run.maxTurns, Emit: a.report}
 	if request.Input, err = a.prompt(ctx); err != nil {
 		return err

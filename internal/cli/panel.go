@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
 
 	"patchbay/internal/workspace"
 	"patchbay/model"
@@ -58,12 +59,16 @@ func (a *app) showPanel(ctx context.Context, w *workspace.Workspace) (wantsDemo 
 	ctx, quit := context.WithCancelCause(ctx)
 	defer quit(nil)
 	panel := model.New(ctx, opts)
-	program := tea.NewProgram(panel, tea.WithInput(a.In), tea.WithOutput(a.Out), tea.WithEnvironment(a.Environ),
+	profile := colorprofile.Detect(a.Out, a.Environ)
+	screen := drawEarly(a.Out, profile, panel)
+	defer screen.restore()
+	program := tea.NewProgram(panel, tea.WithInput(a.In), tea.WithOutput(screen), tea.WithEnvironment(a.Environ), tea.WithColorProfile(profile),
 		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
 	defer context.AfterFunc(ctx, program.Quit)()
 	if w.Start(); door != nil {
 		go func() { quit(newGateway(ctx, w).ServeHTTPOn(door, door.token)) }()
 	}
+	go releaseOnceStarted(ctx, w)
 	_, err = program.Run()
 	return panel.WantsDemo, errors.Join(err, context.Cause(ctx))
 }

@@ -13,6 +13,14 @@ import (
 	"github.com/tidwall/pretty"
 )
 
+// maxValidDepth is encoding/json's limit. gjson has none, and would overflow the stack.
+const maxValidDepth = 10_000
+
+// Valid reports whether text is one JSON value.
+func Valid(text string) bool {
+	return (len(text) <= maxValidDepth || Depth(text) <= maxValidDepth) && gjson.Valid(text)
+}
+
 // Members yields an object's members in order, and nothing for any other value.
 func Members(value gjson.Result) iter.Seq2[string, gjson.Result] {
 	return func(yield func(string, gjson.Result) bool) {
@@ -25,8 +33,7 @@ func Members(value gjson.Result) iter.Seq2[string, gjson.Result] {
 // Fields indexes an object's members. The last of two equal keys wins, as in
 // JavaScript and Python; gjson's own lookups take the first.
 func Fields(value gjson.Result) map[string]gjson.Result {
-	fields := maps.Collect(Members(value))
-	return fields
+	return maps.Collect(Members(value))
 }
 
 // Elements lists an array's elements, and nothing for any other value.
@@ -58,6 +65,9 @@ func Plain(value gjson.Result) string {
 
 // Quote is s as a JSON string, with nothing escaped for HTML's sake.
 func Quote(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return `"` + s + `"`
+	}
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

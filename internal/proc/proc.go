@@ -32,6 +32,7 @@ func (w *Watchdog) Start(cmd *exec.Cmd) (*Process, error) {
 	}
 	p := &Process{cmd: cmd, tree: tree, exited: make(chan struct{})}
 	go func() {
+		awaitExit(cmd.Process.Pid)
 		_ = cmd.Wait() // the outcome is in ProcessState
 		close(p.exited)
 	}()

@@ -42,11 +42,12 @@ func ReadBytes(path string, limit int64) ([]byte, error) {
 	if !info.Mode().IsRegular() {
 		return nil, errors.New("it is a folder, a pipe or a device; put a regular file there")
 	}
-	raw, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if int64(len(raw)) > limit {
+	raw := bytes.NewBuffer(make([]byte, 0, min(info.Size(), limit)+bytes.MinRead))
+	size, err := raw.ReadFrom(io.LimitReader(file, limit+1))
+	if size > limit {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", limit>>20)
 	}
-	return raw, withoutPath(err)
+	return raw.Bytes(), withoutPath(err)
 }
 
 // Decode turns UTF-8, or UTF-16 with a byte-order mark, into text.

@@ -146,7 +146,7 @@ func isFileKey(key string) bool { return key == "inputs" || strings.HasPrefix(ke
 
 // looseKey is the same for keys that differ only in case or separators.
 func looseKey(key string) string {
-	return strings.ToLower(strings.NewReplacer("_", "", "-", "", " ", "").Replace(key))
+	return strings.ToLower(strings.Join(strings.FieldsFunc(key, func(r rune) bool { return r == '_' || r == '-' || r == ' ' }), ""))
 }
 
 func parseFile(path, text string) ([]Entry, error) {

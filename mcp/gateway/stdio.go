@@ -74,7 +74,7 @@ func (p *pipe) read(ctx context.Context, in io.Reader) error {
 		line := bytes.Clone(bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))))
 		switch method := mcpgo.MCPMethod(gjson.GetBytes(line, "method").Str); {
 		case len(line) == 0:
-		case method == "" && gjson.ValidBytes(line) && gjson.GetBytes(line, "id").Exists():
+		case method == "" && json.Valid(line) && gjson.GetBytes(line, "id").Exists():
 			if waiting, known := p.asked.LoadAndDelete(gjson.GetBytes(line, "id").Raw); known {
 				waiting.(chan gjson.Result) <- gjson.GetBytes(line, "result")
 			}

@@ -5,7 +5,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/tidwall/gjson"
+	"patchbay/internal/jsontext"
 )
 
 // maxObservedEvent is ample for a question, and keeps large results from being copied.
@@ -32,11 +32,17 @@ func (b *body) Read(p []byte) (int, error) {
 	if b.events {
 		b.scan(p[:n])
 	} else if len(b.data) < maxErrorBytes && n > 0 {
-		if b.data = append(b.data, p[:n]...); bytes.Contains(b.data, []byte(`"error"`)) && gjson.ValidBytes(b.data) {
-			b.link.observe(b.data)
+		if b.data = append(b.data, p[:n]...); bytes.Contains(b.data, []byte(`"error"`)) {
+			b.observe()
 		}
 	}
 	return n, err
+}
+
+func (b *body) observe() {
+	if text := string(b.data); jsontext.Valid(text) {
+		b.link.observe(parseFrame(text))
+	}
 }
 
 func (b *body) scan(chunk []byte) {
@@ -53,7 +59,7 @@ func (b *body) scan(chunk []byte) {
 			b.data = append(b.data, data...)
 		} else if len(bytes.TrimSpace(b.line)) == 0 {
 			if len(b.data) < maxObservedEvent {
-				b.link.observe(b.data)
+				b.observe()
 			}
 			b.data = nil
 		}

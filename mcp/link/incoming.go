@@ -29,38 +29,30 @@ type incomingRequest struct {
 	withdraw context.CancelFunc
 }
 
-// observe sees each raw frame just before mcp-go does.
-func (l *Link) observe(frame []byte) {
-	id := gjson.GetBytes(frame, "id")
-	if !id.Exists() {
-		return
+// observe sees each raw frame just before mcp-go does, and reports whether it was kept as a request's reply.
+func (l *Link) observe(f frame) (kept bool) {
+	if f.id == "" {
+		return false
 	}
-	if !gjson.GetBytes(frame, "method").Exists() {
-		if refusal := gjson.GetBytes(frame, "error"); refusal.IsObject() {
-			l.mu.Lock()
-			if len(l.refusals) >= maxIncoming {
-				clear(l.refusals) // they answer nothing that still waits
-			}
-			l.refusals[id.Raw] = refusal.Raw
-			l.mu.Unlock()
-		}
+	if f.method == "" {
 		// The probe is always the first request.
-		if id.Raw == "1" && l.probe.expired.Load() {
+		if f.id == "1" && l.probe.expired.Load() {
 			l.probe.answered.Store(true)
-			l.probe.late.Store(gjson.GetBytes(frame, "result").Exists())
+			l.probe.late.Store(f.result != "")
 		}
-		return
+		return l.keep(f)
 	}
 	l.mu.Lock()
 	if len(l.incoming) < maxIncoming {
-		l.incoming[id.Raw] = &incomingRequest{gjson.GetBytes(frame, "params").Raw, func() {}}
+		l.incoming[f.id] = &incomingRequest{f.params, func() {}}
 	}
 	handle := l.handleRequest
 	l.mu.Unlock()
 	var request transport.JSONRPCRequest
-	if l.Info.Transport == config.SSE && handle != nil && json.Unmarshal(frame, &request) == nil {
+	if l.Info.Transport == config.SSE && handle != nil && json.Unmarshal([]byte(f.raw), &request) == nil {
 		go l.answerOverSSE(handle, request)
 	}
+	return false
 }
 
 func (l *Link) serveRequests(typed transport.RequestHandler) {
@@ -145,7 +137,7 @@ func (r responder) Elicit(ctx context.Context, request mcpgo.ElicitationRequest)
 	question := tool.Question{Server: r.link.opts.Launch.Name, Message: params.Message}
 	if params.Mode == mcpgo.ElicitationModeURL {
 		question.URL, question.ID = params.URL, params.ElicitationID
-	} else if question.Schema, _ = params.RequestedSchema.(string); !gjson.Valid(question.Schema) {
+	} else if question.Schema, _ = params.RequestedSchema.(string); !jsontext.Valid(question.Schema) {
 		question.Schema = `{"type":"object"}`
 	}
 	answer := r.link.opts.Ask(ctx, question)

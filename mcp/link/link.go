@@ -88,7 +88,7 @@ type Link struct {
 	mu            sync.Mutex
 	progress      map[string]func(tool.Progress)
 	incoming      map[string]*incomingRequest
-	refusals      map[string]string // raw errors by id, on their way through mcp-go
+	replies       map[string]frame // by id, as the server sent them; empty while awaited
 	handleRequest transport.RequestHandler
 }
 
@@ -100,7 +100,7 @@ func newLink(opts Options) *Link {
 		hungUp:   make(chan struct{}, 1),
 		relisten: make(chan struct{}, 1),
 		progress: map[string]func(tool.Progress){},
-		refusals: map[string]string{},
+		replies:  map[string]frame{},
 		incoming: map[string]*incomingRequest{},
 	}
 	l.life, l.abort = context.WithCancelCause(context.Background())

@@ -2,16 +2,17 @@ package link
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/tidwall/gjson"
 
+	"patchbay/internal/jsontext"
 	"patchbay/internal/proc"
 	"patchbay/mcp/journal"
 )
@@ -52,7 +53,7 @@ func (l *Link) openLocal() error {
 	}
 	l.Info.PID = process.PID()
 
-	frames := &frameReader{link: l, lines: bufio.NewReader(stdout), ended: make(chan struct{})}
+	frames := &frameReader{link: l, lines: bufio.NewReaderSize(stdout, 16<<10), ended: make(chan struct{})}
 	logged := make(chan struct{})
 	l.inner = transport.NewIO(frames, stdin, nil)
 	l.release = func() {
@@ -98,13 +99,13 @@ func closedWithin(patience time.Duration, channels ...<-chan struct{}) bool {
 type frameReader struct {
 	link  *Link
 	lines *bufio.Reader
-	ready []byte
+	ready string
 	err   error
 	ended chan struct{}
 }
 
 func (r *frameReader) Read(p []byte) (int, error) {
-	for len(r.ready) == 0 {
+	for r.ready == "" {
 		if r.err != nil {
 			close(r.ended)
 			return 0, io.EOF
@@ -112,53 +113,52 @@ func (r *frameReader) Read(p []byte) (int, error) {
 		r.ready = r.frames(r.readLine())
 	}
 	n := copy(p, r.ready)
-	if r.ready = r.ready[n:]; len(r.ready) == 0 {
-		r.ready = nil // lets go of a large message
-	}
+	r.ready = r.ready[n:]
 	return n, nil
 }
 
-func (r *frameReader) readLine() []byte {
-	var line []byte
-	for {
+func (r *frameReader) readLine() string {
+	var chunks []string
+	for size := 0; ; {
 		chunk, err := r.lines.ReadSlice('\n')
-		if line = append(line, chunk...); len(line) > MaxMessageBytes {
+		if size += len(chunk); size > MaxMessageBytes {
 			r.err = fmt.Errorf("it sent a message larger than the limit of %d MiB", MaxMessageBytes>>20)
 			r.link.abort(r.err)
-			return nil
+			return ""
 		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
+		if chunks = append(chunks, string(chunk)); !errors.Is(err, bufio.ErrBufferFull) {
 			r.err = err
-			return line
+			return strings.Join(chunks, "")
 		}
 	}
 }
 
-func (r *frameReader) frames(line []byte) []byte {
-	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
-	// A banner that ends with no line break runs into the first message.
-	if start := bytes.Index(line, []byte(`{"jsonrpc"`)); start > 0 && !gjson.ValidBytes(line) && gjson.ValidBytes(line[start:]) {
-		r.link.opts.Journal.Print(journal.Stdout, string(line[:start]))
-		line = line[start:]
-	}
-	switch {
-	case len(line) == 0:
-	case isFrame(line):
-		r.link.observe(line)
-		return append(line, '\n')
-	case line[0] == '[' && gjson.ValidBytes(line) && gjson.GetBytes(line, "0.jsonrpc").Exists():
-		var batch []byte
-		for _, frame := range gjson.ParseBytes(line).Array() {
-			batch = append(batch, r.frames([]byte(frame.Raw))...)
+func (r *frameReader) frames(line string) string {
+	line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
+	valid := jsontext.Valid(line)
+	if !valid {
+		// A banner that ends with no line break runs into the first message.
+		if start := strings.Index(line, `{"jsonrpc"`); start > 0 && jsontext.Valid(line[start:]) {
+			r.link.opts.Journal.Print(journal.Stdout, line[:start])
+			line, valid = line[start:], true
 		}
-		return batch
+	}
+	switch f := parseFrame(line); {
+	case line == "":
+	case valid && f.isMessage():
+		// mcp-go would read a result four times over, only to hand it back.
+		if r.link.observe(f) && f.result != "" && f.failure == "" {
+			return `{"jsonrpc":"2.0","id":` + f.id + `,"result":{}}` + "\n"
+		}
+		return line + "\n"
+	case valid && line[0] == '[' && gjson.Get(line, "0.jsonrpc").Exists():
+		var batch strings.Builder
+		for _, element := range gjson.Parse(line).Array() {
+			batch.WriteString(r.frames(element.Raw))
+		}
+		return batch.String()
 	default:
-		r.link.opts.Journal.Print(journal.Stdout, string(line))
+		r.link.opts.Journal.Print(journal.Stdout, line)
 	}
-	return nil
-}
-
-func isFrame(line []byte) bool {
-	return line[0] == '{' && gjson.ValidBytes(line) &&
-		(gjson.GetBytes(line, "jsonrpc").Exists() || gjson.GetBytes(line, "id").Exists() && gjson.GetBytes(line, "result").Exists())
+	return ""
 }

@@ -121,20 +121,21 @@ func (w wire) SendRequest(ctx context.Context, request transport.JSONRPCRequest)
 		}
 		request.Params, message.Params = json.RawMessage(params), string(params)
 	}
-	pending := l.opts.Journal.Record(message)
+	pending, take := l.opts.Journal.Record(message), l.await(message.ID)
 	response, attempt, err := l.send(ctx, func(ctx context.Context) (*transport.JSONRPCResponse, error) {
 		return l.inner.SendRequest(ctx, request)
 	})
+	observed := take()
 	l.track(ctx, request, attempt, err)
 
 	raw, reply := capture{err: err}, journal.Reply{HTTPStatus: attempt.outcome().status}
 	switch {
 	case err != nil:
 	case response.Error != nil:
-		refusal := l.rpcError(message.ID, response.Error)
+		refusal := rpcError(observed, response.Error)
 		raw.err, reply.Body = refusal, refusal.Raw
 	default:
-		raw.result = cmp.Or(string(response.Result), "{}")
+		raw.result = cmp.Or(observed.result, string(response.Result), "{}")
 		reply.Body, response.Result = raw.result, json.RawMessage(standIn(request.Method, raw.result))
 	}
 	if raw.err != nil {
@@ -271,12 +272,9 @@ func idText(id mcpgo.RequestId) string {
 }
 
 // rpcError prefers the frame as it was observed, since mcp-go's copy has rounded its numbers.
-func (l *Link) rpcError(id string, details *mcpgo.JSONRPCErrorDetails) *RPCError {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func rpcError(observed frame, details *mcpgo.JSONRPCErrorDetails) *RPCError {
 	decoded, _ := json.Marshal(details) // it came from JSON
-	raw := cmp.Or(l.refusals[id], string(decoded))
-	delete(l.refusals, id)
+	raw := cmp.Or(observed.failure, string(decoded))
 	return &RPCError{details.Code, details.Message, gjson.Get(raw, "data").Raw, raw}
 }
 
@@ -288,7 +286,7 @@ func standIn(method, result string) string {
 	case mcpgo.MethodInitialize:
 		return `{"protocolVersion":` + jsontext.Quote(gjson.Get(result, "protocolVersion").String()) + `}`
 	}
-	if gjson.Get(result, "resultType").Str == string(mcpgo.ResultTypeInputRequired) {
+	if wanted := string(mcpgo.ResultTypeInputRequired); strings.Contains(result, wanted) && gjson.Get(result, "resultType").Str == wanted {
 		return sealInputRequests(result)
 	}
 	return `{"content":[],"contents":[],"messages":[]}`

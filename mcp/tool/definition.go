@@ -62,14 +62,20 @@ func ParseDefinition(item gjson.Result) (Definition, error) {
 
 // readHints counts a tool as read-only only when its hints say so beyond doubt.
 func readHints(annotations gjson.Result) (readOnly, destructive bool) {
-	hints := jsontext.Fields(annotations)
-	destructive = hints["destructiveHint"].Type == gjson.True
-	for _, name := range [...]string{"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"} {
-		if hint := hints[name]; !hint.IsBool() && hint.Type != gjson.Null {
-			return false, destructive
+	sound := true
+	for name, hint := range jsontext.Members(annotations) {
+		switch name {
+		case "readOnlyHint":
+			readOnly = hint.Type == gjson.True
+		case "destructiveHint":
+			destructive = hint.Type == gjson.True
+		case "idempotentHint", "openWorldHint":
+		default:
+			continue
 		}
+		sound = sound && (hint.IsBool() || hint.Type == gjson.Null)
 	}
-	return hints["readOnlyHint"].Type == gjson.True && !destructive, destructive
+	return readOnly && sound && !destructive, destructive
 }
 
 // Tokens estimates what the definition costs in a model's context.

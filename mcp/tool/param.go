@@ -162,7 +162,7 @@ func (p Param) Encode(text string) (string, error) {
 	if lower := strings.ToLower(trimmed); p.Is("boolean") {
 		trimmed = lower
 	}
-	if gjson.Valid(trimmed) && p.accepts(gjson.Parse(trimmed)) {
+	if jsontext.Valid(trimmed) && p.accepts(gjson.Parse(trimmed)) {
 		return trimmed, nil
 	}
 	if len(p.Types) == 0 || slices.Contains(p.Types, "string") {

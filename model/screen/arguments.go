@@ -162,7 +162,7 @@ func (a *Arguments) Take(action keys.Action) (tea.Cmd, bool) {
 }
 
 func (a *Arguments) editExternally(object string) tea.Cmd {
-	if gjson.Valid(object) {
+	if jsontext.Valid(object) {
 		object = jsontext.Indent(object)
 	}
 	return func() tea.Msg {

@@ -3,8 +3,6 @@ package views
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"patchbay/internal/jsontext"
 	"patchbay/mcp/tool"
 	"patchbay/themes"
@@ -25,7 +23,7 @@ func Result(page *ui.Page, result tool.Result, mask func(string) string) {
 		}
 		Body(page, mask(content.Text))
 		// Servers repeat structured content as text, for older clients.
-		if structured != "" && len(content.Text) < maxCompared && gjson.Valid(content.Text) && jsontext.Canonical(content.Text) == jsontext.Canonical(structured) {
+		if structured != "" && len(content.Text) < maxCompared && jsontext.Valid(content.Text) && jsontext.Canonical(content.Text) == jsontext.Canonical(structured) {
 			structured = ""
 		}
 	}
@@ -42,7 +40,7 @@ const maxCompared = 1 << 20
 
 // Body adds text, laid out as JSON if that is what it is.
 func Body(page *ui.Page, text string) {
-	if strings.IndexAny(strings.TrimSpace(text), "{[") == 0 && jsontext.Depth(text) <= jsontext.MaxDepth && gjson.Valid(text) {
+	if strings.IndexAny(strings.TrimSpace(text), "{[") == 0 && jsontext.Depth(text) <= jsontext.MaxDepth && jsontext.Valid(text) {
 		page.JSON(text)
 	} else {
 		page.Text(themes.Text, text)

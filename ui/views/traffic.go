@@ -6,6 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"patchbay/internal/jsontext"
 	"patchbay/mcp/journal"
 	"patchbay/themes"
 	"patchbay/ui"
@@ -40,7 +41,7 @@ func Exchange(page *ui.Page, e journal.Exchange) {
 
 // metaLast moves what every frame repeats below what is particular to this one.
 func metaLast(frame string) string {
-	if meta := gjson.Get(frame, "_meta"); meta.Exists() && gjson.Valid(frame) {
+	if meta := gjson.Get(frame, "_meta"); meta.Exists() && jsontext.Valid(frame) {
 		frame, _ = sjson.Delete(frame, "_meta") // the path is a constant
 		frame, _ = sjson.SetRaw(frame, "_meta", meta.Raw)
 	}

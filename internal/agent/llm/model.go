@@ -18,6 +18,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"patchbay/internal/jsontext"
 	"patchbay/internal/redact"
 )
 
@@ -217,7 +218,7 @@ func array(items []string) string { return "[" + strings.Join(items, ",") + "]" 
 
 // Object is a call's arguments as an API takes them back. The model has been told if they were not JSON.
 func (c Call) Object() string {
-	if gjson.Valid(c.Arguments) && gjson.Parse(c.Arguments).IsObject() {
+	if jsontext.Valid(c.Arguments) && gjson.Parse(c.Arguments).IsObject() {
 		return c.Arguments
 	}
 	return "{}"

@@ -76,7 +76,7 @@ func (h hook) ask(ctx context.Context, run Run, event hookEvent) (string, error)
 		return "", fmt.Errorf("the agent's middleware failed (%s)", reason)
 	}
 	var answer map[string]gjson.Result
-	if gjson.Valid(output) {
+	if jsontext.Valid(output) {
 		answer = jsontext.Fields(gjson.Parse(output))
 	}
 	switch action, aboutCall := answer["action"].Str, event.Event == "tool_call"; {

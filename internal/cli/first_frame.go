@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/term"
+
+	"patchbay/model"
+)
+
+// earlyScreen is the terminal with the panel's first frame on it. Bubble Tea would draw
+// that a tick later, by when the servers that are starting have taken every core.
+type earlyScreen struct {
+	*os.File
+	entered atomic.Bool // the alternate screen, and Bubble Tea has yet to
+}
+
+func drawEarly(out *os.File, profile colorprofile.Profile, panel *model.Model) *earlyScreen {
+	screen := &earlyScreen{File: out}
+	// A Windows console takes escape sequences only once Bubble Tea has set it up.
+	if width, height, err := term.GetSize(out.Fd()); err == nil && runtime.GOOS != "windows" {
+		panel.Resize(width, height)
+		var frame strings.Builder
+		_, _ = io.WriteString(&colorprofile.Writer{Forward: &frame, Profile: profile}, panel.View().Content)
+		_, _ = out.WriteString(ansi.SetModeAltScreenSaveCursor + ansi.CursorHomePosition + ansi.EraseEntireScreen + frame.String())
+		screen.entered.Store(true)
+	}
+	return screen
+}
+
+// Write leaves out a second switch of screens, at which some terminals lose the shell's cursor.
+func (s *earlyScreen) Write(p []byte) (int, error) {
+	before, after, switches := bytes.Cut(p, []byte(ansi.SetModeAltScreenSaveCursor))
+	if !switches || !s.entered.Swap(false) {
+		return s.File.Write(p)
+	}
+	_, err := s.File.Write(slices.Concat(before, after))
+	return len(p), err
+}
+
+// WriteString hides the file's own, which would go round Write.
+func (s *earlyScreen) WriteString(text string) (int, error) { return s.Write([]byte(text)) }
+
+// restore is for when Bubble Tea never got as far as drawing.
+func (s *earlyScreen) restore() {
+	if s.entered.Load() {
+		_, _ = s.File.WriteString(ansi.ResetModeAltScreenSaveCursor)
+	}
+}

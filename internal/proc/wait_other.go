@@ -1,0 +1,6 @@
+//go:build !linux
+
+package proc
+
+// awaitExit leaves the waiting to Wait.
+func awaitExit(int) {}
