@@ -74,6 +74,7 @@ func (a *app) serve(ctx context.Context, address, store string, opts serve.Optio
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
+	go releaseOnceStarted(ctx, w)
 	if assembly.pool != nil {
 		go reclaim(ctx, assembly.pool.Shelf)
 	}

@@ -42,3 +42,10 @@ func FuzzFingerprintIgnoresLayout(f *testing.F) {
 		}
 	})
 }
+
+func TestNestingThatWouldOverflowTheStackIsNotValid(t *testing.T) {
+	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
+	if !jsontext.Valid(nested(10_000)) || jsontext.Valid(nested(20_000_000)) {
+		t.Error("the limit is 10,000 levels")
+	}
+}

@@ -8,7 +8,11 @@ import (
 
 // glob is a pattern with the meaning of Python's fnmatch.fnmatchcase, which
 // Go's glob libraries differ from on slashes, backslashes, braces and [^...].
-type glob []globToken
+type glob struct {
+	tokens []globToken
+	// literal is its longest run of plain characters, which rules out most names at little cost.
+	literal string
+}
 
 // globToken is a star, or a set that matches one character.
 type globToken struct {
@@ -27,7 +31,8 @@ func QuoteGlob(name string) string {
 }
 
 func compileGlob(pattern string) glob {
-	var tokens glob
+	var g glob
+	var run []rune
 	for rest := []rune(pattern); len(rest) > 0; {
 		token, used := globToken{ranges: []runeRange{{rest[0], rest[0]}}}, 1
 		switch rest[0] {
@@ -40,9 +45,14 @@ func compileGlob(pattern string) glob {
 				token, used = set, length
 			}
 		}
-		tokens, rest = append(tokens, token), rest[used:]
+		if run = append(run, rest[0]); isGlob(string(rest[0])) || rest[0] == utf8.RuneError {
+			run = nil
+		} else if len(run) > len(g.literal) {
+			g.literal = string(run)
+		}
+		g.tokens, rest = append(g.tokens, token), rest[used:]
 	}
-	return tokens
+	return g
 }
 
 // compileSet reads the [...] that starts pattern. Its length is zero if it is never closed.
@@ -75,8 +85,12 @@ func (t *globToken) accepts(r rune) bool {
 	return t.negated
 }
 
-// match goes back to the latest star only, so no pattern takes exponential time.
 func (g glob) match(name string) bool {
+	return strings.Contains(name, g.literal) && matchTokens(g.tokens, name)
+}
+
+// matchTokens goes back to the latest star only, so no pattern takes exponential time.
+func matchTokens(g []globToken, name string) bool {
 	next, at := 0, 0
 	afterStar, starEnd := -1, 0
 	for at < len(name) {

@@ -1,0 +1,23 @@
+package mcp_test
+
+import (
+	"strings"
+	"testing"
+
+	. "patchbay/internal/testkit"
+	"patchbay/internal/workspace"
+	"patchbay/mcp"
+)
+
+func TestInputPastALimitIsRefusedWithTheLimit(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	w.Write("deep.json", `[{"name":"fine"},{"name":"deep","inputSchema":`+strings.Repeat(`{"not":`, 200)+`{}`+strings.Repeat(`}`, 200)+`}]`)
+	w.Servers(UserFile, "deep", Stdio("-tool-file", w.Path("deep.json")), "many", Stdio("-tools", "50001"), "paged", Stdio("-tools", "10001", "-page", "1"), "big", Stdio())
+	work := w.Start(workspace.Options{})
+	for name, want := range map[string]string{"deep": "deeper than 100 levels", "many": "only the first 50000 tools", "paged": "only the first 10000 pages"} {
+		Contains(t, strings.Join(UntilStatus(t, work, name, mcp.OK).Warnings, "\n"), want)
+	}
+	_, err := work.Call(Context(t), mcp.Caller{}, "big", "big", `{"bytes":68000000}`)
+	Fails(t, err, "larger than the limit of 64 MiB")
+}
