@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/aes"
 	"crypto/cipher"
@@ -120,6 +121,18 @@ func (k *keys) named(ctx context.Context, name string) (cipher.AEAD, error) {
 		k.known.Store(name, sealer)
 	}
 	return sealer, err
+}
+
+// TryKeyring reports whether there is one, and fails if it is locked. It stores nothing.
+func (s *Store) TryKeyring(ctx context.Context) (present bool, err error) {
+	name, err := s.keys.current.Load()
+	if err == nil {
+		_, err = s.keys.named(ctx, cmp.Or(name, "no-key-yet"))
+	}
+	if errors.Is(err, errNoKeyring) || errors.Is(err, errKeyGone) {
+		return errors.Is(err, errKeyGone), nil
+	}
+	return true, err
 }
 
 // forNewLogins names the key to seal with, and makes one if the keyring answers that it has none.

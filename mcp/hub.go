@@ -15,6 +15,7 @@ import (
 	"patchbay/internal/proc"
 	"patchbay/internal/redact"
 	"patchbay/mcp/config"
+	"patchbay/mcp/link"
 	"patchbay/mcp/tool"
 	"patchbay/trust"
 )
@@ -142,6 +143,23 @@ func (h *Hub) Reconnect(name string) {
 	if s, err := h.find(name); err == nil {
 		s.reconnect()
 	}
+}
+
+// Program is the file that a local server would run, or why it could not start.
+func (h *Hub) Program(launch config.Launch) (string, error) {
+	cmd, err := link.Command(launch, h.environment(launch))
+	if err != nil {
+		return "", err
+	}
+	return cmd.Path, nil
+}
+
+func (h *Hub) environment(launch config.Launch) home.Vars {
+	env := proc.Inherited(h.opts.Home.Shell)
+	for _, pair := range launch.Env {
+		env.Set(pair.Name, pair.Value)
+	}
+	return env
 }
 
 func (h *Hub) find(name string) (*server, error) {

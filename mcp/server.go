@@ -14,7 +14,6 @@ import (
 
 	"patchbay/auth"
 	"patchbay/internal/notify"
-	"patchbay/internal/proc"
 	"patchbay/mcp/config"
 	"patchbay/mcp/journal"
 	"patchbay/mcp/link"
@@ -213,12 +212,8 @@ func (s *server) connect(attempt context.Context) (*link.Link, error) {
 
 func (s *server) linkOptions(launch config.Launch) link.Options {
 	opts := s.hub.opts
-	env := proc.Inherited(opts.Home.Shell)
-	for _, pair := range launch.Env {
-		env.Set(pair.Name, pair.Value)
-	}
 	return link.Options{
-		Launch: launch, Env: env, Watchdog: opts.Watchdog, Journal: s.journal, Version: opts.Version, Live: opts.Live,
+		Launch: launch, Env: s.hub.environment(launch), Watchdog: opts.Watchdog, Journal: s.journal, Version: opts.Version, Live: opts.Live,
 		Authorize: func(next http.RoundTripper) http.RoundTripper { return opts.Authorize(launch, next) },
 		Changed:   s.noticed,
 		Ask:       s.ask,

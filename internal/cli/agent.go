@@ -13,7 +13,6 @@ import (
 	"patchbay/internal/agent/folder"
 	"patchbay/internal/agent/sandbox"
 	"patchbay/internal/home"
-	"patchbay/internal/proc"
 	"patchbay/internal/shellwords"
 	"patchbay/mcp/config"
 	"patchbay/ui"
@@ -78,7 +77,7 @@ func (a *app) checkFolder(ctx context.Context, h home.Home, args []string) error
 	lines := []string{fmt.Sprintf("✓ %s is valid: %s, %s, %d middleware.", args[0], ui.Count(len(f.Tools), "tool"), ui.Count(connectors, "connector"), len(f.Middleware))}
 	advice := append(f.Advice(), f.MissingPrograms(h.Shell.Get("PATH"))...)
 	if f.Sandbox != nil {
-		if err := trySandbox(ctx, h); err != nil {
+		if err := sandbox.Try(ctx, h.Shell.Get("PATH")); err != nil {
 			advice = append(advice, "It cannot run on this machine: "+err.Error()+".")
 		}
 	}
@@ -86,12 +85,6 @@ func (a *app) checkFolder(ctx context.Context, h home.Home, args []string) error
 		lines = append(lines, "Before it goes live:", "! "+strings.Join(advice, "\n! "))
 	}
 	return a.say("%s", strings.Join(lines, "\n"))
-}
-
-func trySandbox(ctx context.Context, h home.Home) error {
-	pool := sandbox.Pool{Watchdog: &proc.Watchdog{}}
-	defer pool.Watchdog.Close()
-	return pool.Check(ctx, h.Shell.Get("PATH"))
 }
 
 func (a *app) purge(_ context.Context, h home.Home, args []string) error {

@@ -49,7 +49,7 @@ func (a *app) assemble(ctx context.Context, w *workspace.Workspace, store string
 	if f.Sandbox != nil {
 		s.pool = &sandbox.Pool{Config: *f.Sandbox, Shelf: sandbox.ShelfOf(w.Home, f.ID), Watchdog: w.Watchdog, Private: []string{w.Home.User, w.Home.Dir, f.Dir, w.Sources.Project}}
 		if err := s.pool.Check(ctx, w.Home.Shell.Get("PATH")); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("this agent has a sandbox, and %w", err)
 		}
 	}
 	s.Agent = &agent.Agent{

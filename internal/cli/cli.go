@@ -159,7 +159,7 @@ func (a *app) rootCommand() *cobra.Command {
 			a.addCommand(), a.removeCommand(), a.switchCommand("enable", "on"), a.switchCommand("disable", "off"), a.importCommand(),
 			a.loginCommand(), a.logoutCommand()),
 		a.demoCommand(), a.threadsCommand(), a.agentCommand(), a.memoryCommand(), a.sandboxCommand(), a.serveCommand(),
-		a.trustCommand(), a.gatewayCommand(),
+		a.trustCommand(), a.gatewayCommand(), a.doctorCommand(),
 	)
 	return root
 }

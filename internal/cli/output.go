@@ -83,9 +83,11 @@ func (a *app) table(rows [][]string) error {
 }
 
 // page prints a page with no wrapping, so that each line can be searched and copied.
-func (a *app) page(page *ui.Page) error {
+func (a *app) page(page *ui.Page) error { return a.lines(page.All(1 << 30)) }
+
+func (a *app) lines(lines []ui.Line) error {
 	var text strings.Builder
-	for _, line := range page.All(1 << 30) {
+	for _, line := range lines {
 		text.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 	}
 	_, err := io.WriteString(a.Out, text.String())

@@ -64,6 +64,11 @@ func (w *Workspace) LackingLogins() []string {
 	return names
 }
 
+// TryKeyring reports whether there is a keyring, and fails if it is locked.
+func (w *Workspace) TryKeyring(ctx context.Context) (present bool, err error) {
+	return w.logins.TryKeyring(ctx)
+}
+
 // UsesOAuth reports whether a person can log in to the server, for the first time or again.
 func (s *Server) UsesOAuth() bool {
 	return s.Journal != nil && s.Entry.OAuth.Grant != config.GrantClientCredentials &&

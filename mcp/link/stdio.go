@@ -6,14 +6,17 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/tidwall/gjson"
 
+	"patchbay/internal/home"
 	"patchbay/internal/jsontext"
 	"patchbay/internal/proc"
+	"patchbay/mcp/config"
 	"patchbay/mcp/journal"
 )
 
@@ -23,17 +26,21 @@ const (
 	tailLines = 12
 )
 
+func ownsDir(launch config.Launch) bool { return launch.Place.OwnDir && launch.Cwd == "" }
+
+// Command prepares a local server, or says why it could not start. It changes nothing.
+func Command(launch config.Launch, env home.Vars) (*exec.Cmd, error) {
+	if info, err := os.Stat(launch.Dir); !ownsDir(launch) && (err != nil || !info.IsDir()) {
+		return nil, errors.New(`its working directory does not exist; create it, or mend "cwd"`)
+	}
+	return proc.Command(launch.Command, launch.Args, launch.Dir, env)
+}
+
 func (l *Link) openLocal() error {
-	launch := l.opts.Launch
-	if launch.Place.OwnDir && launch.Cwd == "" {
-		if err := os.MkdirAll(launch.Dir, 0o700); err != nil {
-			return err
-		}
+	cmd, err := Command(l.opts.Launch, l.opts.Env)
+	if err == nil && ownsDir(l.opts.Launch) {
+		err = os.MkdirAll(cmd.Dir, 0o700)
 	}
-	if info, err := os.Stat(launch.Dir); err != nil || !info.IsDir() {
-		return errors.New(`its working directory does not exist; create it, or mend "cwd"`)
-	}
-	cmd, err := proc.Command(launch.Command, launch.Args, launch.Dir, l.opts.Env)
 	if err != nil {
 		return err
 	}

@@ -36,9 +36,9 @@ func (messagesAPI) client(to endpoint) *anthropic.Client {
 	return &anthropic.Client{Options: []option.RequestOption{option.WithBaseURL(to.baseURL), option.WithHTTPClient(httpClient()), option.WithMaxRetries(maxRetries), credential}}
 }
 
-func (api messagesAPI) models(ctx context.Context, to endpoint) (list []byte, err error) {
-	err = api.client(to).Get(ctx, "v1/models?limit=100", nil, &list, option.WithMaxRetries(0))
-	return list, err
+func (api messagesAPI) models(ctx context.Context, to endpoint) (response *http.Response, err error) {
+	err = api.client(to).Get(ctx, "v1/models?limit=100", nil, &response, option.WithMaxRetries(0), option.WithResponseInto(&response))
+	return response, err
 }
 
 func (api messagesAPI) events(ctx context.Context, to endpoint, body string) iter.Seq2[gjson.Result, error] {

@@ -36,8 +36,8 @@ type api interface {
 	events(ctx context.Context, to endpoint, body string) iter.Seq2[gjson.Result, error]
 	// reader returns a function that takes each event in turn.
 	reader(*answer) func(event gjson.Result) error
-	// models is the JSON list of the provider's models.
-	models(ctx context.Context, to endpoint) ([]byte, error)
+	// models asks for the JSON list of the provider's models.
+	models(ctx context.Context, to endpoint) (*http.Response, error)
 }
 
 type endpoint struct {

@@ -26,9 +26,9 @@ func (openAI) client(to endpoint) *openai.Client {
 	return &openai.Client{Options: options}
 }
 
-func (api openAI) models(ctx context.Context, to endpoint) (list []byte, err error) {
-	err = api.client(to).Get(ctx, "models", nil, &list, option.WithMaxRetries(0))
-	return list, err
+func (api openAI) models(ctx context.Context, to endpoint) (response *http.Response, err error) {
+	err = api.client(to).Get(ctx, "models", nil, &response, option.WithMaxRetries(0), option.WithResponseInto(&response))
+	return response, err
 }
 
 func (api openAI) post(ctx context.Context, to endpoint, path, body string) iter.Seq2[gjson.Result, error] {

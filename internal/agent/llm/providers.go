@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -124,6 +126,9 @@ func Providers(settings home.Settings, secrets *redact.Redactor) map[string]erro
 
 const listPatience = 5 * time.Second
 
+// ErrNoList means that a provider answers, and has no list of its models.
+var ErrNoList = errors.New("it does not list its models")
+
 // List asks one provider for its models, and adds those that config.toml names.
 func List(ctx context.Context, settings home.Settings, secrets *redact.Redactor, name string) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, listPatience)
@@ -133,7 +138,16 @@ func List(ctx context.Context, settings home.Settings, secrets *redact.Redactor,
 	if err != nil {
 		return nil, err
 	}
-	list, err := p.api.models(ctx, to)
+	list, err := readList(p.api.models(ctx, to))
+	switch refusal, refused := errors.AsType[*statusError](err); {
+	case err == nil:
+	case !refused:
+		err = fmt.Errorf("%w. Check that it runs, and its base URL", err)
+	case refusal.status == http.StatusNotFound:
+		err = ErrNoList
+	case refusal.status == http.StatusUnauthorized || refusal.status == http.StatusForbidden:
+		err = fmt.Errorf("%w. Check %s", err, cmp.Or(to.keyVariable, "api_key_env"))
+	}
 	ids := slices.Clone(settings.Models.Providers[name].Models)
 	for _, id := range jsontext.Strings(gjson.GetBytes(list, "data.#.id")) {
 		if id = strings.TrimPrefix(id, "models/"); !slices.Contains(ids, id) {
@@ -141,4 +155,12 @@ func List(ctx context.Context, settings home.Settings, secrets *redact.Redactor,
 		}
 	}
 	return ids, secrets.Error(err)
+}
+
+func readList(response *http.Response, err error) ([]byte, error) {
+	if err = refusalIn(response, err); err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	return io.ReadAll(response.Body)
 }

@@ -55,15 +55,22 @@ type Pool struct {
 // Check finds bubblewrap and tries it. Commands never run without it.
 func (p *Pool) Check(ctx context.Context, searchPath string) (err error) {
 	if runtime.GOOS != "linux" {
-		return errors.New("this agent has a sandbox, which needs Linux and bubblewrap")
+		return errors.New("a sandbox needs Linux and bubblewrap")
 	}
 	if p.bwrap, err = proc.LookPath("bwrap", "/", searchPath); err != nil {
-		return errors.New("this agent has a sandbox, and bubblewrap (bwrap) is not on PATH; install it")
+		return errors.New("bubblewrap (bwrap) is not on PATH; install it")
 	}
 	if output, err := p.run(ctx, []string{"--dir", Mount}, "true"); err != nil {
-		return fmt.Errorf("this agent has a sandbox, and bubblewrap cannot run here (%s). It needs unprivileged user namespaces", cmp.Or(strings.TrimSpace(output), err.Error()))
+		return fmt.Errorf("bubblewrap cannot run here (%s). It needs unprivileged user namespaces", cmp.Or(strings.TrimSpace(output), err.Error()))
 	}
 	return nil
+}
+
+// Try says why no sandbox could run on this machine.
+func Try(ctx context.Context, searchPath string) error {
+	pool := Pool{Watchdog: &proc.Watchdog{}}
+	defer pool.Watchdog.Close()
+	return pool.Check(ctx, searchPath)
 }
 
 // Name is the sandbox of a thread. A thread that is made anew under an old id never gets the old files.
