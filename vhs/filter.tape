@@ -1,6 +1,5 @@
 Output unused.gif
 Source settings.tape
-Set Height 420
 
 Type "patchbay demo" Enter
 Wait+Screen /enter choose/
