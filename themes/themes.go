@@ -40,7 +40,7 @@ type palette struct {
 
 func palettes() []palette {
 	return []palette{
-		{"dark", "", "#a0a8b4", "#6b7380", "#7ab8ff", "#6fd08c", "#eec15f", "#ff7b7b", "#d3a6ff", "#8fd6d0", "#2b3342", ""},
+		{"dark", "", "#a0a8b4", "#74777e", "#7ab8ff", "#6fd08c", "#eec15f", "#ff7b7b", "#d3a6ff", "#8fd6d0", "#303544", ""},
 		{"light", "", "#525a66", "#7d8590", "#0b5fc4", "#17752f", "#8f5b00", "#c4202c", "#7a3fc4", "#0b6d75", "#dde6f3", ""},
 		{"high-contrast", "#ffffff", "#ffffff", "#d0d0d0", "#00ffff", "#00ff00", "#ffff00", "#ff8787", "#ffafff", "#afffff", "#0000af", "#000000"},
 		{"catppuccin", "#cdd6f4", "#a6adc8", "#7f849c", "#89b4fa", "#a6e3a1", "#f9e2af", "#f38ba8", "#fab387", "#94e2d5", "#313244", "#1e1e2e"},

@@ -63,7 +63,7 @@ func endLeftovers() {
 				_ = syscall.Kill(pid, syscall.SIGKILL)
 			}
 		}
-		if _, err := syscall.Wait4(-1, nil, 0, nil); err == syscall.ECHILD { //nolint:errorlint // a bare errno
+		if _, err := syscall.Wait4(-1, nil, 0, nil); err == syscall.ECHILD {
 			return
 		}
 	}

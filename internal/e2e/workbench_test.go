@@ -116,7 +116,7 @@ func TestLogsAndTrafficAreMaskedSearchedAndExported(t *testing.T) {
 	m.Servers(UserFile, "s", Remote(remote.URL+"/mcp?k=${TOKEN}"))
 	term := m.open().sees("Loaded 15").tool("log").press("very-secret-token", enter).sees("● done").back("enter call")
 	term.press("4").sees("warning   [masked TOKEN]").press("p").sees("paused").press("s").sees("s-log.jsonl")
-	term.press("5").sees("tools/call log", "from panel", "HTTP 200").press("/", "initialize", enter).loses("tools/call").press("s").sees("s-traffic.jsonl").quit()
+	term.press("5").sees("→ log", "from panel", "HTTP 200").press("/", "initialize", enter).loses("tools/call").press("s").sees("s-traffic.jsonl").quit()
 	for _, file := range []string{"/s-log.jsonl", "/s-traffic.jsonl"} {
 		Contains(t, m.Read(Project+file), "[masked TOKEN]")
 		Lacks(t, m.Read(Project+file), "very-secret-token")

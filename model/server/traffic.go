@@ -53,8 +53,8 @@ func (p *trafficPane) Refresh() tea.Cmd {
 	return nil
 }
 
-// roomForSize is the width from which a row has the reply's size as well as who asked.
-const roomForSize = 64
+// Below this width a row gives up the reply's size, and a call its method, to show which tool and who asked.
+const roomForAll = 64
 
 func exchangeRow(e journal.Exchange, width int) ui.Line {
 	arrow, outcome := ui.Faint("→ "), ui.Line{}
@@ -66,7 +66,7 @@ func exchangeRow(e journal.Exchange, width int) ui.Line {
 		outcome = ui.Line{ui.S(themes.Error, "✕ "+ui.Duration(e.Latency))}
 	case e.Answered:
 		outcome = ui.Line{ui.Muted(fmt.Sprintf("%6s", ui.Duration(e.Latency)))}
-		if width >= roomForSize {
+		if width >= roomForAll {
 			outcome = slices.Insert(outcome, 0, ui.Faint(fmt.Sprintf("%7s  ", ui.Bytes(e.ReplySize))))
 		}
 	case e.ID != "":
@@ -74,7 +74,11 @@ func exchangeRow(e journal.Exchange, width int) ui.Line {
 	}
 	outcome = slices.Concat(ui.Line{ui.Muted(ui.Brief(e.Caller))}.Truncate(width/4), ui.Line{ui.Space(1)}, outcome)
 	subject := gjson.GetMany(e.Params, "name", "uri")
-	line := ui.Line{ui.Faint(e.Time.Format(time.TimeOnly) + " "), arrow, ui.Text(ui.Brief(e.Method)), ui.S(themes.Code, " "+ui.Brief(subject[0].Str+subject[1].Str))}
+	method := ui.Text(ui.Brief(e.Method) + " ")
+	if width < roomForAll && e.Method == "tools/call" {
+		method = ui.Span{}
+	}
+	line := ui.Line{ui.Faint(e.Time.Format(time.TimeOnly) + " "), arrow, method, ui.S(themes.Code, ui.Brief(subject[0].Str+subject[1].Str))}
 	return ui.Spread(line, outcome, width)
 }
 
