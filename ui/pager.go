@@ -26,9 +26,6 @@ type Pager struct {
 // Reset goes back to the top.
 func (p *Pager) Reset() { *p = Pager{Query: p.Query, width: p.width, height: p.height} }
 
-// Shift keeps the position on its item after n earlier ones are dropped.
-func (p *Pager) Shift(n int) { p.item, p.found = max(p.item-n, 0), max(p.found-n, 0) }
-
 // Reveal scrolls so that an item is at the top.
 func (p *Pager) Reveal(item int) { p.item, p.line, p.Follow = item, 0, false }
 

@@ -35,13 +35,14 @@ func readDocument(path string) *document {
 func parseDocument(path, text string) *document {
 	d := &document{path: path}
 	if err := toml.Unmarshal([]byte(text), &d.root); err != nil {
-		place := path
+		place, cause := path, strings.TrimPrefix(err.Error(), "toml: ")
 		d.root = nil
 		if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ := decodeErr.Position()
+			var line int
+			line, cause = tomledit.Fault(text, decodeErr)
 			place, d.root = fmt.Sprintf("%s:%d", path, line), salvage(text, line)
 		}
-		d.err = fmt.Errorf("cannot read %s: %s; mend that line", place, strings.TrimPrefix(err.Error(), "toml: "))
+		d.err = fmt.Errorf("cannot read %s: %s; mend that line", place, cause)
 	}
 	return d
 }

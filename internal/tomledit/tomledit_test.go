@@ -1,6 +1,8 @@
 package tomledit_test
 
 import (
+	"errors"
+	"strings"
 	"testing"
 
 	"github.com/pelletier/go-toml/v2"
@@ -29,4 +31,14 @@ func FuzzAppendThenRemoveKeepsTheArray(f *testing.F) {
 			t.Errorf("%q became %q and then %q", text, grown, shrunk)
 		}
 	})
+}
+
+func TestFaultNamesPastedLookalikes(t *testing.T) {
+	for text, want := range map[string]string{"a = 1\nb =\u00a0'x'": "non-breaking space", "a = 1\nb\u00a0= 1": "non-breaking space", "a = 1\nb = “x”": "curly quotes"} {
+		var document map[string]any
+		bad, _ := errors.AsType[*toml.DecodeError](toml.Unmarshal([]byte(text), &document))
+		if line, cause := tomledit.Fault(text, bad); line != 2 || !strings.Contains(cause, want) {
+			t.Errorf("%q: line %d: %s", text, line, cause)
+		}
+	}
 }

@@ -90,6 +90,11 @@ func Validate(schema, arguments string) error {
 // CheckSchema says why a schema could not check a call's arguments.
 func CheckSchema(schema string) error {
 	if _, err := compile(schema); err != nil {
+		if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
+			if failure, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
+				return errors.New(faults(failure)[0])
+			}
+		}
 		return errors.New(strings.Join(strings.Fields(err.Error()), " "))
 	}
 	if gjson.Get(schema, "type").Str != "object" {

@@ -31,8 +31,7 @@ func decode[T any](path string, into *T) (*source, error) {
 			s.faultAt(line, "unknown key %q; docs/agent-folders.md lists the keys", strings.Join(key.Key(), "."))
 		}
 	} else if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
-		message := strings.TrimPrefix(err.Error(), "toml: ")
+		line, message := tomledit.Fault(text, bad)
 		// The decoder names Go's types, which mean nothing to the file's author.
 		if kind, _, mistyped := strings.Cut(strings.TrimPrefix(message, "cannot decode TOML "), " into "); mistyped {
 			message = "this key does not take a value of the type " + kind + "; docs/agent-folders.md says what it takes"
