@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -25,7 +26,10 @@ import (
 	"patchbay/internal/testserver"
 )
 
-const binaryVariable = "PATCHBAY_TEST_BINARY"
+const (
+	binaryVariable = "PATCHBAY_TEST_BINARY"
+	raceSuffix     = ".race"
+)
 
 func TestMain(m *testing.M) {
 	testserver.RunIfAsked()
@@ -33,13 +37,22 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		panic(err)
 	}
-	defer os.RemoveAll(dir)
 	binary := filepath.Join(dir, "patchbay")
-	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "patchbay").CombinedOutput(); err != nil {
+	info, _ := debug.ReadBuildInfo()
+	race := fmt.Sprint("-race=", slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}))
+	if output, err := exec.Command("go", "build", race, "-ldflags=-s -w", "-o", binary, "patchbay").CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v\n%s", err, output))
 	}
 	_ = os.Setenv(binaryVariable, binary)
-	m.Run()
+	code := m.Run()
+	reports, _ := filepath.Glob(binary + raceSuffix + "*")
+	for _, report := range reports {
+		text, _ := os.ReadFile(report)
+		fmt.Printf("The binary has a data race:\n%s", text)
+		code = 1
+	}
+	_ = os.RemoveAll(dir)
+	os.Exit(code)
 }
 
 // machine is a World in which patchbay is installed.
@@ -52,7 +65,7 @@ func newMachine(t *testing.T) machine {
 
 func (m machine) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(Context(m.T), os.Getenv(binaryVariable), args...)
-	cmd.Dir, cmd.Env = m.Path(Project), slices.Clone(m.Env)
+	cmd.Dir, cmd.Env = m.Path(Project), append(slices.Clone(m.Env), "GORACE=atexit_sleep_ms=0 log_path="+cmd.Path+raceSuffix)
 	return cmd
 }
 
