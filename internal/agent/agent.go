@@ -8,7 +8,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/google/uuid"
@@ -31,6 +33,8 @@ var ErrNotReady = errors.New("the agent cannot run")
 type Agent struct {
 	// ID keeps this agent's threads apart. It is "" for the built-in one.
 	ID string
+	// Project is where the tools work, or "" if that is nowhere on the host. A thread goes on only in its own.
+	Project string
 	// Instructions follows the built-in part of the system prompt.
 	Instructions string
 	// Model is the one to use when a run names none.
@@ -129,7 +133,7 @@ func (a *Agent) Begin(ctx context.Context, request Request) (_ *Run, failure err
 		return nil, err
 	}
 	if r.Thread == "" {
-		r.thread, err = store.Create(ctx, threads.Thread{Scope: threads.Scope{Agent: a.ID}})
+		r.thread, err = store.Create(ctx, threads.Thread{Scope: threads.Scope{Agent: a.ID}, Project: a.Project})
 	} else {
 		r.thread, err = store.Get(ctx, r.Thread)
 	}
@@ -146,7 +150,21 @@ func (a *Agent) Begin(ctx context.Context, request Request) (_ *Run, failure err
 		r.lease.Release("")
 		return nil, err
 	}
+	if len(r.Input) == 0 {
+		r.Context = inherit(r.State.Context, r.Context)
+	}
 	return r, nil
+}
+
+// inherit gives a run that goes on the context that it began with. What is given now comes first, in any letter case.
+func inherit(earlier, given map[string]string) map[string]string {
+	merged := map[string]string{}
+	maps.Copy(merged, earlier)
+	for key := range given {
+		maps.DeleteFunc(merged, func(other, _ string) bool { return strings.EqualFold(key, other) })
+	}
+	maps.Copy(merged, given)
+	return merged
 }
 
 // Finish runs until the model has answered, or a person must decide, and then frees the thread.
@@ -172,7 +190,7 @@ func (r *Run) Finish(ctx context.Context) (Outcome, error) {
 func (r *Run) latest() llm.Message { return r.State.Messages[len(r.State.Messages)-1] }
 
 func (r *Run) loop(ctx context.Context) error {
-	if err := r.closeCalls(false); err != nil || r.RecoverOnly {
+	if err := r.closeCalls(ctx, false); err != nil || r.RecoverOnly {
 		return err
 	}
 	if err := r.takeRequest(ctx); err != nil {
@@ -208,6 +226,7 @@ func (r *Run) takeRequest(ctx context.Context) (err error) {
 	if r.Resume != nil {
 		return r.takeDecisions(ctx)
 	}
+	r.tellOfStrayPatterns()
 	input := slices.Clone(r.Input)
 	for i := range input {
 		for _, text := range []*string{&input[i].Text, &input[i].Attached} {
@@ -217,30 +236,27 @@ func (r *Run) takeRequest(ctx context.Context) (err error) {
 		}
 	}
 	if len(input) > 0 {
-		err = r.closeCalls(true)
+		for _, ask := range r.State.Waiting().Asks() {
+			r.tell("%s was waiting for approval, and is not run.", ask.Name)
+		}
+		err = r.closeCalls(ctx, true)
 	}
 	for i := range input {
 		if err == nil {
-			err = r.store(threads.Step{Message: &input[i]})
+			err = r.store(threads.Step{Message: &input[i], Context: r.Context})
 		}
 	}
 	return err
 }
 
-// closeCalls gives a result to each call that a dead run had started, and with all, to those that never began.
-func (r *Run) closeCalls(all bool) error {
-	for _, call := range slices.Clone(r.State.Open) {
-		result := tools.Failure("Not run: the conversation went on without it.")
-		if slices.Contains(r.State.Started, call.ID) {
-			result.Text = "outcome unknown: patchbay stopped while this call was running, and did not repeat it. Check whether it took effect before you try again."
-		} else if !all {
-			continue
-		}
-		if err := r.storeResult(call.ID, result); err != nil {
-			return err
-		}
+func (r *Run) tellOfStrayPatterns() {
+	if len(r.Allow)+len(r.agent.Policy.InterruptOn) == 0 {
+		return
 	}
-	return nil
+	box, _ := r.box() // the next step reports a failure
+	for _, warning := range r.agent.Policy.Unmatched(box, r.Allow...) {
+		r.tell("%s", warning)
+	}
 }
 
 func (r *Run) forMiddleware() middleware.Run {
@@ -272,41 +288,4 @@ func (r *Run) tell(format string, args ...any) {
 		r.told[notice] = true
 		r.emit(Event{Notice: notice})
 	}
-}
-
-// Find returns one of the person's own threads of this agent: by the start of its id, or with "" the latest.
-func (a *Agent) Find(ctx context.Context, prefix string) (threads.Thread, error) {
-	store, err := a.Store()
-	if err != nil {
-		return threads.Thread{}, err
-	}
-	if prefix == "" {
-		all, err := a.Threads(ctx)
-		if err != nil || len(all) == 0 {
-			return threads.Thread{}, cmp.Or(err, errors.New("there is no thread to resume"))
-		}
-		return all[0], nil
-	}
-	thread, err := store.Find(ctx, prefix)
-	switch {
-	case err != nil:
-	case thread.Served:
-		err = fmt.Errorf("thread %s was made over HTTP, and goes on only there", thread.ID)
-	case thread.Agent != a.ID && thread.Agent == "":
-		err = fmt.Errorf("thread %s belongs to no agent folder; resume it without --agent", thread.ID)
-	case thread.Agent != a.ID:
-		err = fmt.Errorf("thread %s belongs to the agent %s; resume it with that --agent", thread.ID, thread.Agent)
-	}
-	return thread, err
-}
-
-const maxListed = 1000
-
-// Threads lists the person's own threads of this agent, the latest first.
-func (a *Agent) Threads(ctx context.Context) ([]threads.Thread, error) {
-	store, err := a.Store()
-	if err != nil {
-		return nil, err
-	}
-	return store.Search(ctx, threads.Query{Scope: threads.Scope{Agent: a.ID}, Limit: maxListed, Keep: func(t threads.Thread) bool { return t.Steps > 0 }})
 }

@@ -65,6 +65,31 @@ func (p Policy) InterruptFor(t *tools.Tool) (rule Interrupt, found bool) {
 	return rule, found
 }
 
+// Unmatched warns of each rule, and each pattern of --allow-tool, that names no tool. While a server is down it cannot tell.
+func (p Policy) Unmatched(box tools.Box, allowed ...string) (warnings []string) {
+	all := slices.Clone(box.Own)
+	for _, name := range tools.BuiltIn() {
+		all = append(all, tools.Tool{Tool: llm.Tool{Name: name}})
+	}
+	for _, server := range box.Servers {
+		if all = append(all, server.Tools...); server.Down != "" {
+			return nil
+		}
+	}
+	check := func(source, pattern string) {
+		if !slices.ContainsFunc(all, func(t tools.Tool) bool { return t.Matches(pattern) }) {
+			warnings = append(warnings, fmt.Sprintf("%q in %s matches no tool; check its spelling.", pattern, source))
+		}
+	}
+	for _, rule := range p.InterruptOn {
+		check("[interrupt_on]", rule.Pattern)
+	}
+	for _, pattern := range allowed {
+		check("--allow-tool", pattern)
+	}
+	return warnings
+}
+
 // Decision is a person's answer about one call.
 type Decision struct {
 	Type      string

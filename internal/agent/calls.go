@@ -55,7 +55,7 @@ func (r *Run) runCalls(ctx context.Context) error {
 	}
 	for len(rulings) > 0 {
 		if ctx.Err() != nil {
-			return errors.Join(context.Cause(ctx), r.closeCalls(true))
+			return errors.Join(context.Cause(ctx), r.closeCalls(ctx, true))
 		}
 		together := 1
 		for readOnly(rulings[0]) && together < min(len(rulings), maxTogether) && readOnly(rulings[together]) {
@@ -133,6 +133,24 @@ func (r *Run) prepare(ctx context.Context, t *tools.Tool, ruling threads.Ruling)
 		}
 		return result
 	}
+}
+
+// closeCalls gives a result to each call that a dead run had started, and with all, to those that never began.
+func (r *Run) closeCalls(ctx context.Context, all bool) error {
+	for _, open := range slices.Clone(r.State.Open) {
+		call, result := r.toolCall(open, nil), tools.Failure("Not run: the conversation went on without it.")
+		if call.Lost = slices.Contains(r.State.Started, open.ID); call.Lost {
+			result.Text = "outcome unknown: patchbay stopped while this call was running, and did not repeat it. Check whether it took effect before you try again."
+		} else if call.By = "patchbay"; !all {
+			continue
+		}
+		// An audit must hear of it. The result is patchbay's own, so no middleware may change it.
+		r.agent.Middleware.Tool(ctx, call, func(context.Context) tools.Result { return result })
+		if err := r.storeResult(open.ID, result); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *Run) storeResult(id string, result tools.Result) error {

@@ -75,7 +75,7 @@ func (a *app) checkFolder(ctx context.Context, h home.Home, args []string) error
 		connectors += len(file.Entries)
 	}
 	lines := []string{fmt.Sprintf("✓ %s is valid: %s, %s, %d middleware.", args[0], ui.Count(len(f.Tools), "tool"), ui.Count(connectors, "connector"), len(f.Middleware))}
-	advice := append(f.Advice(), f.MissingPrograms(h.Shell.Get("PATH"))...)
+	advice := append(f.Advice(), f.Obstacles(h, f.Model)...)
 	if f.Sandbox != nil {
 		if err := sandbox.Try(ctx, h.Shell.Get("PATH")); err != nil {
 			advice = append(advice, "It cannot run on this machine: "+err.Error()+".")

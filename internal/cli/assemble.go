@@ -59,6 +59,9 @@ func (a *app) assemble(ctx context.Context, w *workspace.Workspace, store string
 		Open:     func(name string) (llm.Model, error) { return llm.Open(s.settings(), w.Secrets, name) },
 		Policy:   agent.Policy{InterruptOn: f.Interrupts},
 	}
+	if !served && s.pool == nil {
+		s.Project = w.Sources.Project
+	}
 	if !served {
 		s.Policy.Always = func(tool, identity string) bool { return w.Policy().AlwaysAllows(tool, identity) }
 	}

@@ -121,8 +121,8 @@ func (a *app) rootCommand() *cobra.Command {
 			if a.noMCP && command.Flags().Changed("mcp-config") {
 				return errors.New("--no-mcp and --mcp-config contradict each other; drop one")
 			}
-			for name, path := range map[string]string{"mcp-config": a.configPath, "agent": a.agentDir} {
-				if command.Flags().Changed(name) && path == "" {
+			for _, name := range []string{"mcp-config", "agent", "store"} {
+				if flag := command.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {
 					return fmt.Errorf("--%s needs a path", name)
 				}
 			}

@@ -23,7 +23,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			return err
 		}
 		defer w.Close()
-		setup := doctor.Setup{Workspace: w, Folder: cmp.Or(a.folder, &folder.Folder{})}
+		setup := doctor.Setup{Workspace: w, Store: defaultStore(w.Home), Folder: cmp.Or(a.folder, &folder.Folder{})}
 		setup.Model = cmp.Or(a.run.model, setup.Folder.Model, w.Policy().Settings.Models.Default)
 		findings := doctor.Examine(command.Context(), setup)
 		faults := len(slices.DeleteFunc(slices.Clone(findings), func(f doctor.Finding) bool { return f.Level != doctor.Fault }))

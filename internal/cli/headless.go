@@ -13,6 +13,7 @@ import (
 	"patchbay/internal/agent/threads"
 	"patchbay/internal/jsontext"
 	"patchbay/internal/sanitize"
+	"patchbay/internal/shellwords"
 	"patchbay/internal/workspace"
 	"patchbay/mcp"
 )
@@ -108,6 +109,9 @@ func (a *app) awaitServers(ctx context.Context, w *workspace.Workspace) error {
 			if server.Status != mcp.OK {
 				a.warn("Skipped %s (%s): %s", server.Name, server.Status, server.Headline())
 			}
+			for _, warning := range server.Catalog.Warnings {
+				a.warn("warning: %s: %s", server.Name, warning)
+			}
 		}
 	}
 	for _, name := range a.run.require {
@@ -126,11 +130,22 @@ func (a *app) reportInterrupt(thread string, plan *threads.Plan) error {
 	for _, ask := range plan.Asks() {
 		a.warn("A person must decide on %s: %s.", ask.Name, cmp.Or(ask.Reason, "it is not read-only"))
 	}
-	a.warn("The run is saved. Decide in the panel: patchbay%s -r %s", a.agentFlag(), thread)
+	a.warn("The run is saved. Decide in the panel: %s", a.resumeCommand(thread))
 	if a.event(event{Type: "interrupt", Thread: thread}); !a.run.json {
 		_ = a.say("%s", thread) // the exit code says enough
 	}
 	return exitError(exitInterrupted)
+}
+
+// resumeCommand repeats the flags that decide which tools and which model a run has.
+func (a *app) resumeCommand(thread string) string {
+	words := []string{"patchbay"}
+	for _, flag := range [][2]string{{"--agent", a.agentDir}, {"--mcp-config", a.configPath}, {"-M", a.run.model}, {"-r", thread}} {
+		if flag[1] != "" {
+			words = append(words, flag[:]...)
+		}
+	}
+	return shellwords.Join(words)
 }
 
 // event is one line of --json.

@@ -12,6 +12,7 @@ import (
 
 	"patchbay/internal/agent/folder"
 	"patchbay/internal/agent/sandbox"
+	"patchbay/internal/agent/threads"
 	"patchbay/internal/serve"
 	"patchbay/internal/workspace"
 )
@@ -78,6 +79,16 @@ func (a *app) serve(ctx context.Context, address, store string, opts serve.Optio
 	if assembly.pool != nil {
 		go reclaim(ctx, assembly.pool.Shelf)
 	}
+	if threads.IsPostgres(store) {
+		a.warn("Threads are kept in PostgreSQL.")
+	} else {
+		a.warn("Threads are kept in %s.", assembly.location)
+	}
+	if box, err := assembly.box(threads.Thread{}); err == nil {
+		for _, warning := range assembly.Policy.Unmatched(box) {
+			a.warn("warning: %s", warning)
+		}
+	}
 	a.warn("Serving %s on http://%s", a.agentDir, listener.Addr())
 	return serve.Serve(ctx, listener, opts)
 }
@@ -85,7 +96,8 @@ func (a *app) serve(ctx context.Context, address, store string, opts serve.Optio
 func (a *app) identity(w *workspace.Workspace) (serve.Identity, error) {
 	identity := a.folder.Identity
 	if identity.Type == folder.JWT {
-		return &serve.JWT{KeysURL: identity.JWKSURL, Issuer: identity.Issuer, Audience: identity.Audience}, a.folder.Servable()
+		report := func(err error) { a.warn("Cannot fetch the keys at %s: %v. Check jwks_url.", identity.JWKSURL, err) }
+		return &serve.JWT{KeysURL: identity.JWKSURL, Issuer: identity.Issuer, Audience: identity.Audience, FetchFailed: report}, a.folder.Servable()
 	}
 	key := strings.TrimSpace(w.Policy().Settings.Env.Get(apiKeyVariable))
 	if key == "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -26,6 +27,9 @@ func storeFlag(command *cobra.Command) *string {
 func (a *app) onStore(command *cobra.Command, act storeAction) *cobra.Command {
 	location := storeFlag(command)
 	command.RunE = a.atHome(func(ctx context.Context, h home.Home, args []string) error {
+		if _, err := os.Stat(*location); err != nil && *location != "" && !strings.ContainsAny(*location, ":=") {
+			return fmt.Errorf("there is no thread store at %s", *location)
+		}
 		store, err := threads.Open(ctx, cmp.Or(*location, defaultStore(h)))
 		if err != nil {
 			return err
@@ -41,6 +45,7 @@ type threadReport struct {
 	Title    string         `json:"title"`
 	Status   threads.Status `json:"status"`
 	Agent    string         `json:"agent"`
+	Project  string         `json:"project"`
 	Served   bool           `json:"served"`
 	Owner    string         `json:"owner"`
 	Updated  time.Time      `json:"updated"`
@@ -48,7 +53,7 @@ type threadReport struct {
 }
 
 func reportThread(t threads.Thread) threadReport {
-	return threadReport{ID: t.ID, Title: t.Title, Status: t.Status, Agent: t.Agent, Served: t.Served, Owner: t.Owner, Updated: t.Updated}
+	return threadReport{ID: t.ID, Title: t.Title, Status: t.Status, Agent: t.Agent, Project: t.Project, Served: t.Served, Owner: t.Owner, Updated: t.Updated}
 }
 
 func (a *app) threadsCommand() *cobra.Command {
@@ -64,14 +69,15 @@ func (a *app) threadListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		reports, rows := []threadReport{}, [][]string{{"ID", "UPDATED", "STATUS", "AGENT", "OWNER", "TITLE"}}
+		reports, rows := []threadReport{}, [][]string{{"ID", "UPDATED", "STATUS", "PROJECT", "AGENT", "OWNER", "TITLE"}}
 		for _, t := range all {
 			owner := "you"
 			if t.Served {
 				owner = cmp.Or(t.Owner, "none")
 			}
 			reports = append(reports, reportThread(t))
-			rows = append(rows, []string{t.ID, t.Updated.Format("2006-01-02 15:04"), string(t.Status), cmp.Or(h.Abbreviate(t.Agent), "-"), owner, fmt.Sprintf("%.60s", t.Title)})
+			rows = append(rows, []string{t.ID, t.Updated.Format("2006-01-02 15:04"), string(t.Status),
+				cmp.Or(h.Abbreviate(t.Project), "-"), cmp.Or(h.Abbreviate(t.Agent), "-"), owner, fmt.Sprintf("%.60s", t.Title)})
 		}
 		if *asJSON {
 			return printJSON(a, map[string][]threadReport{"threads": reports})

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"patchbay/internal/agent/folder"
 	"patchbay/internal/agent/llm"
 	"patchbay/internal/agent/sandbox"
+	"patchbay/internal/agent/threads"
 	"patchbay/internal/workspace"
 	"patchbay/mcp"
 )
@@ -38,6 +40,7 @@ type Finding struct {
 type Setup struct {
 	*workspace.Workspace
 	Model  string
+	Store  string         // the file of threads
 	Folder *folder.Folder // empty for the built-in agent
 }
 
@@ -138,8 +141,15 @@ func (s Setup) keyring(ctx context.Context) []Finding {
 
 func (s Setup) agent(ctx context.Context) []Finding {
 	findings := []Finding{s.model(ctx), s.sandbox(ctx)}
-	for _, missing := range s.Folder.MissingPrograms(s.Home.Shell.Get("PATH")) {
-		findings = append(findings, found(Fault, "folder", "%s", missing))
+	for _, obstacle := range s.Folder.Obstacles(s.Home, s.Policy().Settings.Models.Classifier) {
+		findings = append(findings, found(Fault, "agent", "%s", obstacle))
+	}
+	if _, err := os.Stat(s.Store); err == nil {
+		store, err := threads.Open(ctx, s.Store)
+		if err != nil {
+			return append(findings, found(Fault, "threads", "%v", err))
+		}
+		store.Close()
 	}
 	return findings
 }

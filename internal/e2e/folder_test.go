@@ -154,13 +154,13 @@ func TestOrderOfMiddlewareChangesTheOutcome(t *testing.T) {
 func TestPIIOnOutputAndToolResults(t *testing.T) {
 	m := newMachine(t)
 	model := m.withModel(testmodel.Sequence(
-		reply{Reasoning: "at 10.0.0.1", Text: "Ask 10.0.0.1 or fe80::1, at 12:30:45.", Calls: calls{{Name: "leak", Arguments: "{}"}}}, reply{Text: "See https://h.example/x."}))
+		reply{Reasoning: "at 10.0.0.1", Text: "Ask 10.0.0.1 or addr:fe80::1, at 12:30:45.", Calls: calls{{Name: "leak", Arguments: "{}"}}}, reply{Text: "See https://h.example/x."}))
 	pii := func(settings string) string { return "[[middleware]]\ntype = 'pii'\n" + settings + "\n" }
 	got := m.agent(authored("leak", "echo 00:1a:2b:3c:4d:5e ID-42", "read_only = true")+pii("pii_type = 'ip'\napply_to_output = true")+pii("pii_type = 'url'\nstrategy = 'block'\napply_to_output = true")+
 		pii("pii_type = 'mac_address'\nstrategy = 'hash'\napply_to_tool_results = true")+pii("pattern = 'ID-\\d+'\napply_to_tool_results = true"))(1, "Go", "--json", "-M", "anthropic:test")
 	Contains(t, got.err, "the answer holds personal data (url)")
 	Lacks(t, got.out+m.ok("threads", "show", m.latestThread()), "10.0.0.1", "h.example")
-	Contains(t, model.Requests()[1].Body.Raw, "Ask [REDACTED_IP] or [REDACTED_IP], at 12:30:45.", "<mac_address_hash:", "[REDACTED_PII]")
+	Contains(t, model.Requests()[1].Body.Raw, "Ask [REDACTED_IP] or addr:[REDACTED_IP], at 12:30:45.", "<mac_address_hash:", "[REDACTED_PII]")
 }
 
 func TestLimitsRetriesAndModelChoice(t *testing.T) {

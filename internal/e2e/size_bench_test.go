@@ -111,7 +111,7 @@ func (m machine) longThread(messages int) {
 	store, err := threads.Open(ctx, m.Home().State("threads.db"))
 	Must(m.T, err)
 	defer store.Close()
-	thread, err := store.Create(ctx, threads.Thread{})
+	thread, err := store.Create(ctx, threads.Thread{Project: m.Path(Project)})
 	Must(m.T, err)
 	lease, err := store.Lease(ctx, thread.ID, "run")
 	Must(m.T, err)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -82,6 +83,13 @@ func (h Home) ReadSettings() Settings {
 	s.Theme = user.scalar("patchbay", "theme")
 	s.TokensInFiles = s.choice(user, "patchbay", "token_store", "auto", "file") == "file"
 	s.readModels(user)
+	// Any other table may hold keys of dcode's.
+	own, _ := user.root["patchbay"].(table)
+	for _, key := range slices.Sorted(maps.Keys(own)) {
+		if known := []string{"connect_timeout", "context_tokens", "theme", "token_store", "tool_search"}; !slices.Contains(known, key) {
+			s.warn("[patchbay] %s is ignored: the keys are %s", key, strings.Join(known, ", "))
+		}
+	}
 	if _, present := user.value("mcp", "enabled_project_servers"); present {
 		s.warn("[mcp] enabled_project_servers is ignored: approve a server with `patchbay trust allow NAME`")
 	}

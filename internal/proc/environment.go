@@ -2,6 +2,7 @@ package proc
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -59,19 +60,35 @@ func LookPath(name, dir, searchPath string) (string, error) {
 	}
 	hint := "install it, or give its full path"
 	if strings.Contains(name, " ") {
-		hint = `put the program alone in "command", and each argument in "args"`
+		hint = `give the program alone, and each argument as a string of its own (in .mcp.json, under "args")`
 	}
 	if filepath.Base(name) != name {
 		path, err := exec.LookPath(from(name))
 		if err != nil {
 			return "", fmt.Errorf("command %q is not an executable file; %s", name, hint)
 		}
-		return path, nil
+		return path, checkFirstLine(path)
 	}
 	for _, folder := range filepath.SplitList(searchPath) {
 		if path, err := exec.LookPath(filepath.Join(from(folder), name)); err == nil {
-			return path, nil
+			return path, checkFirstLine(path)
 		}
 	}
 	return "", fmt.Errorf("command %q was not found on PATH; %s", name, hint)
+}
+
+// checkFirstLine explains a script that Windows has saved, which the kernel reports as a missing file.
+func checkFirstLine(path string) error {
+	file, err := os.Open(path)
+	if err != nil || runtime.GOOS == "windows" {
+		CloseFiles(file)
+		return nil // a program may be executable and not readable
+	}
+	defer file.Close()
+	start := make([]byte, 256)
+	n, _ := file.Read(start)
+	if line, _, _ := strings.Cut(string(start[:n]), "\n"); strings.HasPrefix(line, "#!") && strings.HasSuffix(line, "\r") {
+		return fmt.Errorf("the script %s has Windows line endings; save it with LF", path)
+	}
+	return nil
 }

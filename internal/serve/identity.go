@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net/http"
 	"strings"
 	"sync"
@@ -53,6 +52,8 @@ const (
 // JWT takes bearer tokens that an issuer has signed.
 type JWT struct {
 	KeysURL, Issuer, Audience string
+	// FetchFailed tells the operator what callers are not told.
+	FetchFailed func(error)
 
 	fetching sync.Mutex
 	mu       sync.Mutex
@@ -121,7 +122,7 @@ func (j *JWT) keysFor(id string) ([]jose.JSONWebKey, error) {
 			j.tried = time.Now()
 		}
 		if err != nil {
-			slog.Warn("cannot fetch the issuer's keys", "error", err)
+			j.FetchFailed(err)
 		} else {
 			j.mu.Lock()
 			j.keys, j.fetched = keys, time.Now()

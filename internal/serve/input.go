@@ -31,6 +31,8 @@ func (r request) runRequest() (request agent.Request, err error) {
 	switch input, command := r.body["input"], r.body["command"]; {
 	case cmp.Or(r.body["multitask_strategy"].Str, "reject") != "reject":
 		err = invalid(`the only multitask_strategy is "reject"`)
+	case r.body["messages"].Exists() || r.body["resume"].Exists() || r.body["decisions"].Exists():
+		err = invalid(`send messages as {"input": {"messages": [...]}}, and decisions as {"command": {"resume": {"decisions": [...]}}}`)
 	case command.Type != gjson.Null && input.Type != gjson.Null && input.Raw != "{}":
 		err = invalid("send input or command, not both")
 	case command.Type != gjson.Null:

@@ -7,6 +7,7 @@ import (
 
 	"patchbay/internal/home"
 	"patchbay/internal/watch"
+	"patchbay/mcp"
 	"patchbay/mcp/config"
 	"patchbay/trust"
 )
@@ -27,10 +28,17 @@ func (w *Workspace) Reload() {
 			delete(w.filters, old.entry.Name) // the later word is the file's
 			w.apply()
 		}
-		if old.idle == nil && now.idle == nil && now.inputs != old.inputs && now.verdict.Grant.Identity() == old.verdict.Grant.Identity() {
+		if old.idle == nil && now.idle == nil && now.verdict.Grant.Identity() == old.verdict.Grant.Identity() && (now.inputs != old.inputs || w.gaveUp(now)) {
 			w.Reconnect(old.entry.Name)
 		}
 	}
+}
+
+// gaveUp is true of a server that may have started in the middle of a save of its variables, which the digest would not show.
+func (w *Workspace) gaveUp(s slot) bool {
+	state, err := w.State(s.entry.Name)
+	return err == nil && state.Status == mcp.Failed && !state.Retrying && !s.entry.Retry.Off && s.entry.Retry.MaxAttempts == 0 &&
+		(s.entry.EnvFile != "" || s.entry.References() != nil)
 }
 
 // SetOption saves one value in config.toml.

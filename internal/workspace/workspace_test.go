@@ -135,6 +135,21 @@ func TestRestoredEnvFileStartsTheServerAgain(t *testing.T) {
 	}
 }
 
+func TestServerThatMetAHalfSavedEnvFileIsTriedAgain(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	w.Write(Project+"/vars", "A=1")
+	w.Servers(ProjectFile, "s", With(Stdio(), `"envFile": "vars"`))
+	work := w.Start(workspace.Options{})
+	Must(t, work.Allow([]config.Entry{work.Snapshot().Servers[0].Entry}))
+	w.Write(Project+"/vars", "")
+	work.Reconnect("s")
+	UntilStatus(t, work, "s", mcp.Failed)
+	w.Write(Project+"/vars", "A=1")
+	work.Reload()
+	UntilStatus(t, work, "s", mcp.OK)
+}
+
 func TestFlagFileInsideTheProjectAsksAboutLaterChanges(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t)

@@ -149,6 +149,9 @@ func (t *Tab) Keys() []keys.Offer {
 	offers := []keys.Offer{enter, {Action: keys.NewLine}}
 	if t.run != nil || len(t.menu.shown) > 0 {
 		offers = append(offers, keys.As(keys.Back, map[bool]string{true: "close", false: "interrupt"}[len(t.menu.shown) > 0]))
+	} else {
+		// After one esc too many, the next sentence would be taken for the Overview's keys.
+		offers = append(offers, keys.Offer{Action: keys.Back, Why: "Nothing is running. Press tab or shift+tab to leave the chat."})
 	}
 	first, last := t.input.Edges()
 	if first {

@@ -126,6 +126,10 @@ func (t *Tab) finish(r *run, request agent.Request, outcome agent.Outcome, err e
 	switch {
 	case errors.Is(err, errInterrupted):
 		t.transcript.note(themes.Muted, errInterrupted.Error())
+	case errors.Is(err, agent.ErrNotWaiting):
+		t.host.Say("That call no longer waits: the thread went on elsewhere.")
+		t.clear(t.Thread)
+		return t.Init()
 	case errors.Is(err, llm.ErrTooLong):
 		t.transcript.note(themes.Error, err.Error()+". Start again with /new.")
 	case err != nil:

@@ -32,12 +32,13 @@ type Files struct {
 // session is the files for the length of one call.
 type session struct {
 	Files
+	user string // the person's home, as it is spelt
 	dir  string
 	root *os.Root
 }
 
 func (f Files) use(ctx context.Context, work func(*session)) error {
-	s := &session{Files: f}
+	s := &session{Files: f, user: f.Guard.Home}
 	if f.Root != nil {
 		dir, release, err := f.Root(ctx)
 		if err != nil {
@@ -49,7 +50,7 @@ func (f Files) use(ctx context.Context, work func(*session)) error {
 			return err
 		}
 		defer s.root.Close()
-		s.Guard = f.Guard.resolved(s.dir)
+		s.Guard = f.Guard.resolved(s.dir, f.Mount)
 	}
 	work(s)
 	return nil
@@ -70,9 +71,10 @@ func (f Files) Tools() []tools.Tool {
 		f.writer(llm.Tool{Name: "write_file", Description: "Create or replace a file.", Schema: schema(path+`,"content":{"type":"string"}`, "path", "content")}, writeFile, Write),
 		f.writer(llm.Tool{Name: "edit_file", Description: "Replace text in a file. old_string must occur exactly once, unless replace_all is set.",
 			Schema: schema(path+`,"old_string":{"type":"string"},"new_string":{"type":"string"},"replace_all":{"type":"boolean"}`, "path", "old_string", "new_string")}, editFile, Read, Write),
-		f.reader(llm.Tool{Name: "glob", Description: "Find files by a pattern, such as **/*.go.", Schema: schema(`"pattern":{"type":"string"},`+path, "pattern")}, (*session).glob),
-		f.reader(llm.Tool{Name: "grep", Description: "Find the lines that match a regular expression (RE2), in the files that match glob if given.",
-			Schema: schema(`"pattern":{"type":"string"},`+path+`,"glob":{"type":"string"}`, "pattern")}, (*session).grep),
+		startingAt("pattern", f.reader(llm.Tool{Name: "glob", Description: "Find files by a pattern, such as **/*.go. It enters .git and node_modules only if they are named.",
+			Schema: schema(`"pattern":{"type":"string"},`+path, "pattern")}, (*session).glob)),
+		startingAt("glob", f.reader(llm.Tool{Name: "grep", Description: "Find the lines that match a regular expression (RE2), in the files that match glob if given.",
+			Schema: schema(`"pattern":{"type":"string"},`+path+`,"glob":{"type":"string"}`, "pattern")}, (*session).grep)),
 	}
 }
 

@@ -130,3 +130,31 @@ func TestMemoryTakesNotesAndRefusesCredentials(t *testing.T) {
 	Equal(t, b.run(`ls {"path":"/memories/agent"}`), "a/")
 	Equal(t, b.run(`grep {"pattern":"vault","path":"/memories/agent/"}`), "/memories/agent/a/b.md:1: the password is in the vault")
 }
+
+func TestPermissionsMaySpellAPathInFull(t *testing.T) {
+	for _, pattern := range []string{"/secrets/**", "/workspace/secrets/**", "ROOT/secrets", "ROOT/to-secrets/*", "~/src/shop/secrets/**", "~/**/key", "~/src", "/workspace"} {
+		b := newBench(t, Project)
+		b.Mount, b.Guard.Rules = "/workspace", []files.Rule{{
+			Operations: []files.Operation{files.Read}, Paths: []string{strings.Replace(pattern, "ROOT", b.Path(Project), 1)}, Mode: files.Deny,
+		}}
+		if got := b.run(`read_file {"path":"secrets/key"}`); !strings.Contains(got, "a permission denies") {
+			t.Errorf("%s: %s", pattern, got)
+		}
+		if whole := pattern == "~/src" || pattern == "/workspace"; strings.Contains(b.run(`read_file {"path":"a.txt"}`), "needle") == whole {
+			t.Errorf("%s rules wrongly on a.txt", pattern)
+		}
+	}
+}
+
+func TestAGlobMayStartWithAFolder(t *testing.T) {
+	b := newBench(t, Project)
+	b.Mount = "/workspace"
+	b.Write(Project+"/node_modules/x.js", "needle")
+	for _, pattern := range []string{"secrets/*", "./secrets/k*", "/workspace/secrets/*", b.Path(Project) + "/secrets/*"} {
+		Equal(t, b.run(`glob {"pattern":"`+pattern+`"}`), "secrets/key")
+		Equal(t, b.run(`grep {"pattern":"needle","glob":"`+pattern+`"}`), "secrets/key:1: needle")
+	}
+	Equal(t, b.run(`glob {"pattern":"node_modules/**"}`), "node_modules/x.js")
+	Contains(t, b.run(`glob {"pattern":"../*"}`), "outside the project")
+	Contains(t, b.run(`write_file {"path":"~/x","content":""}`), "outside the project")
+}

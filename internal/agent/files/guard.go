@@ -2,44 +2,15 @@ package files
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"patchbay/internal/agent/tools"
 	"patchbay/internal/textfile"
 )
-
-// Operation is what a tool does with a file.
-type Operation string
-
-// The operations.
-const (
-	Read  Operation = "read"
-	Write Operation = "write"
-)
-
-// Mode is what a Rule does.
-type Mode string
-
-// The modes.
-const (
-	Allow     Mode = "allow"
-	Deny      Mode = "deny"
-	Interrupt Mode = "interrupt"
-)
-
-// Rule is one of a folder's [[permissions]].
-type Rule struct {
-	Operations []Operation `toml:"operations"`
-	Paths      []string    `toml:"paths"`
-	Mode       Mode        `toml:"mode"`
-}
 
 // Guard is what limits the file tools. Its paths are absolute.
 type Guard struct {
@@ -55,7 +26,11 @@ type Guard struct {
 }
 
 // resolved follows the guard's own links, and folds its case.
-func (g Guard) resolved(root string) Guard {
+func (g Guard) resolved(root, mount string) Guard {
+	g.Rules = slices.Clone(g.Rules)
+	for i, rule := range g.Rules {
+		g.Rules[i] = rule.fromRoot(root, mount, g.Home)
+	}
 	resolve := func(paths ...string) (all []string) {
 		for _, path := range paths {
 			if path != "" {
@@ -126,41 +101,4 @@ func decidesWhatRuns(name string) bool {
 	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
 		return slices.Contains([]string{".git", ".deepagents", ".mcp.json"}, plain(part))
 	})
-}
-
-// mode is that of the first rule that matches. A rule that restricts covers
-// all that lies below what it matches, and ignores case, as some file systems do.
-func (g Guard) mode(name string, operation Operation) Mode {
-	for _, rule := range g.Rules {
-		for _, pattern := range rule.Paths {
-			pattern, subject := strings.Trim(path.Clean(pattern), "/"), strings.TrimPrefix(name, "/")
-			if rule.Mode != Allow {
-				pattern, subject = strings.ToLower(strings.TrimSuffix(pattern, "/**"))+"/**", strings.ToLower(subject)
-			}
-			if slices.Contains(rule.Operations, operation) && (matchGlob(pattern, subject) || matchGlob(strings.TrimSuffix(pattern, "/**"), subject)) {
-				return rule.Mode
-			}
-		}
-	}
-	return Allow
-}
-
-func matchGlob(pattern, name string) bool {
-	matched, _ := doublestar.Match(pattern, name) // patterns are checked where they come in
-	return matched
-}
-
-// Check says what is wrong with a rule.
-func (r Rule) Check() error {
-	switch {
-	case len(r.Operations) == 0 || slices.ContainsFunc(r.Operations, func(o Operation) bool { return o != Read && o != Write }):
-		return errors.New(`needs operations, a list out of "read" and "write"`)
-	case len(r.Paths) == 0 || slices.ContainsFunc(r.Paths, func(p string) bool {
-		return !doublestar.ValidatePattern(p) || strings.Trim(p, "./") == "" || strings.Contains(p, `\`)
-	}):
-		return errors.New(`needs paths, a list of globs with forward slashes, such as ["secrets/**"]; "**" is everything`)
-	case r.Mode != Allow && r.Mode != Deny && r.Mode != Interrupt:
-		return errors.New(`needs a mode: "allow", "deny" or "interrupt"`)
-	}
-	return nil
 }

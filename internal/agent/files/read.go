@@ -8,11 +8,14 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"patchbay/internal/agent/llm"
 	"patchbay/internal/agent/tools"
@@ -80,9 +83,32 @@ func (s *session) list(ctx context.Context, top place, _ arguments) (tools.Resul
 	}))
 }
 
+// startingAt moves the folders that begin the glob in an argument into "path", where they are located and ruled on.
+func startingAt(key string, search tools.Tool) tools.Tool {
+	split := func(raw string) string {
+		base, rest := doublestar.SplitPattern(gjson.Get(raw, key).Str)
+		if base == "." {
+			return raw
+		}
+		if !path.IsAbs(base) && !filepath.IsAbs(base) {
+			base = path.Join(gjson.Get(raw, "path").Str, base)
+		}
+		raw, _ = sjson.Set(raw, "path", base) // both are plain names
+		raw, _ = sjson.Set(raw, key, "./"+rest)
+		return raw
+	}
+	inspect, run := search.Inspect, search.Run
+	search.Inspect = func(ctx context.Context, raw string) tools.Effect { return inspect(ctx, split(raw)) }
+	search.Run = func(ctx context.Context, call tools.Call) tools.Result {
+		call.Arguments = split(call.Arguments)
+		return run(ctx, call)
+	}
+	return search
+}
+
 // search visits the files below top whose names match pattern.
 func (s *session) search(ctx context.Context, top place, pattern string, visit func(place) error) error {
-	if !doublestar.ValidatePattern(pattern) {
+	if pattern = strings.TrimPrefix(pattern, "./"); !doublestar.ValidatePattern(pattern) {
 		return fmt.Errorf("%q is not a valid glob", pattern)
 	}
 	return top.volume.walk(ctx, top.name, func(name string, isDir bool) error {
@@ -99,7 +125,7 @@ func (s *session) search(ctx context.Context, top place, pattern string, visit f
 
 func (s *session) glob(ctx context.Context, top place, args arguments) (tools.Result, error) {
 	var found listing
-	return found.result(s.search(ctx, top, strings.TrimPrefix(args["pattern"].Str, "./"), func(at place) error { return found.add(at.names[0]) }))
+	return found.result(s.search(ctx, top, args["pattern"].Str, func(at place) error { return found.add(at.names[0]) }))
 }
 
 func (s *session) grep(ctx context.Context, top place, args arguments) (tools.Result, error) {

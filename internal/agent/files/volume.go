@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 
+	"patchbay/internal/home"
 	"patchbay/internal/textfile"
 )
 
@@ -104,7 +105,7 @@ type place struct {
 
 // locate finds a path in the root, or in memory.
 func (s *session) locate(asked string) (place, error) {
-	asked = filepath.ToSlash(cmp.Or(asked, "."))
+	asked = filepath.ToSlash(home.ExpandTilde(cmp.Or(asked, "."), cmp.Or(s.user, "/home")))
 	if name, inMemory := memoryName(asked); inMemory && s.Memory != nil {
 		return s.child(place{volume: s.Memory}, name), nil
 	}

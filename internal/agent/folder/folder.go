@@ -61,6 +61,9 @@ func Load(dir string) (*Folder, error) {
 		return nil, err
 	}
 	f := &Folder{Dir: textfile.Resolve(dir)}
+	if info, err := os.Stat(f.Dir); err == nil && !info.IsDir() {
+		return nil, fmt.Errorf("%s is a file; name the folder that holds agent.toml", dir)
+	}
 	path := filepath.Join(f.Dir, "agent.toml")
 	if _, err := os.Stat(path); err != nil {
 		return nil, fmt.Errorf("%s is not an agent folder: it has no agent.toml. `patchbay agent init DIR` writes one", dir)

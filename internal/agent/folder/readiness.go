@@ -3,15 +3,21 @@ package folder
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
+	"patchbay/internal/agent"
+	"patchbay/internal/agent/llm"
 	"patchbay/internal/agent/sandbox"
 	"patchbay/internal/agent/tools"
+	"patchbay/internal/expand"
+	"patchbay/internal/home"
+	"patchbay/internal/redact"
 )
 
 // Advice lists what deserves a second look before the agent goes live.
 func (f *Folder) Advice() []string {
-	var advice []string
+	advice := f.strayRules()
 	note := func(format string, args ...any) { advice = append(advice, fmt.Sprintf(format, args...)) }
 	unasked := func(name, server, bare string) bool {
 		rule, listed := f.interrupt(name, server, bare)
@@ -76,4 +82,47 @@ func (f *Folder) Servable() error {
 		return errors.New("with JWT identity, an agent-wide sandbox " + mend)
 	}
 	return nil
+}
+
+// Obstacles says what this machine lacks for the folder's programs, its snapshot, its middleware's models and other models.
+func (f *Folder) Obstacles(h home.Home, models ...string) (obstacles []string) {
+	settings := h.ReadSettings()
+	note := func(err error) {
+		if err != nil {
+			obstacles = append(obstacles, "On this machine: "+err.Error()+".")
+		}
+	}
+	for _, program := range f.programs() {
+		_, err := program.find(f.Dir, h.Shell)
+		note(err)
+		for _, value := range program.Env {
+			_, err := expand.String(value, settings.Env.Lookup)
+			note(err)
+		}
+	}
+	for _, m := range f.Middleware {
+		models = slices.Concat(models, m.Models, slices.Sorted(maps.Values(m.Choices)))
+	}
+	for _, name := range models {
+		if name != "" {
+			_, err := llm.Open(settings, &redact.Redactor{}, name)
+			note(err)
+		}
+	}
+	if f.Sandbox != nil {
+		note(sandbox.ShelfOf(h, f.ID).CheckSnapshot(f.Sandbox.Snapshot))
+	}
+	return obstacles
+}
+
+// strayRules warns of [interrupt_on] entries that match nothing. With connectors, only a run can tell.
+func (f *Folder) strayRules() []string {
+	if len(f.Connectors) > 0 {
+		return nil
+	}
+	var box tools.Box
+	for _, t := range f.Tools {
+		box.Own = append(box.Own, tools.Tool{Tool: llm.Tool{Name: t.Name}})
+	}
+	return agent.Policy{InterruptOn: f.Interrupts}.Unmatched(box)
 }

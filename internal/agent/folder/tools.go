@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"patchbay/internal/agent/llm"
 	"patchbay/internal/agent/tools"
@@ -91,6 +93,20 @@ type Program struct {
 	Input   string
 }
 
+func (p Program) find(dir string, env home.Vars) (*exec.Cmd, error) {
+	return proc.Command(p.Command[0], p.Command[1:], dir, env)
+}
+
+// variableName is a context's key as the end of a variable's name.
+func variableName(key string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '-' || tool.OutsideName(r) {
+			return '_'
+		}
+		return unicode.ToUpper(r)
+	}, key)
+}
+
 // Run returns stdout. After its first line, an error holds what the program printed.
 func (r Runner) Run(ctx context.Context, p Program) (string, error) {
 	settings, env := r.Settings(), proc.Inherited(r.Shell)
@@ -105,7 +121,7 @@ func (r Runner) Run(ctx context.Context, p Program) (string, error) {
 		env.Set(name, expanded)
 	}
 	maps.Copy(env, p.Given)
-	cmd, err := proc.Command(p.Command[0], p.Command[1:], r.Dir, env)
+	cmd, err := p.find(r.Dir, env)
 	if err != nil {
 		return "", err
 	}
@@ -123,9 +139,9 @@ func (r Runner) Tool(t Tool) tools.Tool {
 		Identity: func() string { return jsontext.Digest(fmt.Sprintf("%q %#v", r.Dir, t)) },
 		Run: func(ctx context.Context, call tools.Call) tools.Result {
 			given, values := home.Vars{"PATCHBAY_CALL_ID": call.ID, "PATCHBAY_THREAD_ID": call.Thread}, map[string]string{}
-			for key, value := range call.Context {
-				if values[key] = value; expand.IsName(key) && !strings.Contains(value, "\x00") {
-					given["PATCHBAY_CONTEXT_"+strings.ToUpper(key)] = value
+			for _, key := range slices.Sorted(maps.Keys(call.Context)) {
+				if values[key] = call.Context[key]; !strings.Contains(values[key], "\x00") {
+					given["PATCHBAY_CONTEXT_"+variableName(key)] = values[key]
 				}
 			}
 			whole, _ := json.Marshal(values) // strings always encode
@@ -159,16 +175,6 @@ func (f *Folder) MaskSecrets(settings home.Settings, secrets *redact.Redactor) {
 			}
 		}
 	}
-}
-
-// MissingPrograms says which of the folder's commands this machine lacks.
-func (f *Folder) MissingPrograms(searchPath string) (missing []string) {
-	for _, program := range f.programs() {
-		if _, err := proc.LookPath(program.Command[0], f.Dir, searchPath); err != nil {
-			missing = append(missing, "On this machine the "+err.Error()+".")
-		}
-	}
-	return missing
 }
 
 func (f *Folder) programs() (all []Program) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"patchbay/internal/expand"
 	"patchbay/internal/home"
 	"patchbay/internal/jsontext"
 	"patchbay/internal/redact"
@@ -84,8 +85,9 @@ func Open(settings home.Settings, secrets *redact.Redactor, name string) (Model,
 	providerName, id, _ := strings.Cut(name, ":")
 	p, known := all[providerName]
 	if !known || id == "" {
-		return nil, fmt.Errorf("%q is not provider:model. The providers are %s; add another as [models.providers.NAME] with a base_url in config.toml",
-			name, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
+		fault := map[bool]string{true: "is not provider:model", false: "names an unknown provider"}[id == ""]
+		return nil, fmt.Errorf("%q %s. The providers are %s; add another as [models.providers.NAME] with a base_url in config.toml",
+			name, fault, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
 	}
 	to, err := p.endpoint(settings, secrets)
 	if err != nil {
@@ -109,7 +111,10 @@ func (p provider) endpoint(settings home.Settings, secrets *redact.Redactor) (en
 	if to.key = strings.TrimSpace(env.Get(p.keyVariable)); to.key == "" && p.keyVariable == "ANTHROPIC_API_KEY" {
 		to.key, to.bearer = strings.TrimSpace(env.Get("ANTHROPIC_AUTH_TOKEN")), true
 	}
-	if secrets.Add(p.keyVariable, to.key); to.key == "" {
+	// What does not look like a variable's name may be the key itself, and is not shown.
+	if secrets.Add(p.keyVariable, to.key); to.key == "" && (!expand.IsName(p.keyVariable) || p.keyVariable != strings.ToUpper(p.keyVariable)) {
+		return to, errors.New("its api_key_env names no variable that is set. It takes a variable's name; put the key itself in ~/.deepagents/.env")
+	} else if to.key == "" {
 		return to, errors.Join(fmt.Errorf("%s is not set. Export it, or add it to ~/.deepagents/.env", p.keyVariable), env.Err)
 	}
 	return to, nil

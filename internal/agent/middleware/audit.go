@@ -61,7 +61,9 @@ func newAudit(c Config, host Host) (Middleware, error) {
 		},
 		Tool: func(ctx context.Context, call ToolCall, next func(context.Context) tools.Result) (result tools.Result) {
 			line := auditLine{Tool: call.Name, CallID: call.Call.ID, Arguments: jsontext.Embed(host.Mask(call.Arguments)), Decision: "allowed", DecidedBy: call.By}
-			if !call.Runs {
+			if call.Lost {
+				line.Outcome = "unknown"
+			} else if !call.Runs {
 				line.Decision, line.Outcome = "refused", "not run"
 			}
 			if err := record(call.Run, line, func(*auditLine) bool { result = next(ctx); return result.Failed }); err != nil {

@@ -39,6 +39,8 @@ type ToolCall struct {
 	// Runs and By say what was decided, and by whom. They are set for Tool alone.
 	Runs bool
 	By   string
+	// Lost means that it was running when its process ended.
+	Lost bool
 }
 
 // Generate asks the model.

@@ -55,7 +55,7 @@ func passesLuhn(number string) bool {
 }
 
 func ipAddress(candidate string) string {
-	for _, text := range []string{candidate, strings.TrimSuffix(candidate, ":")} {
+	for _, text := range []string{candidate, strings.TrimSuffix(candidate, ":"), strings.TrimPrefix(candidate, ":"), strings.Trim(candidate, ":")} {
 		if _, err := netip.ParseAddr(text); err == nil && strings.ContainsFunc(text, unicode.IsDigit) {
 			return text
 		}

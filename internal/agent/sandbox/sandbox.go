@@ -63,7 +63,7 @@ func (p *Pool) Check(ctx context.Context, searchPath string) (err error) {
 	if output, err := p.run(ctx, []string{"--dir", Mount}, "true"); err != nil {
 		return fmt.Errorf("bubblewrap cannot run here (%s). It needs unprivileged user namespaces", cmp.Or(strings.TrimSpace(output), err.Error()))
 	}
-	return nil
+	return p.CheckSnapshot(p.Snapshot)
 }
 
 // Try says why no sandbox could run on this machine.
@@ -92,10 +92,7 @@ func (p *Pool) Use(ctx context.Context, name string) (workspace string, release 
 		if source == "" {
 			return os.Mkdir(dir, 0o700)
 		}
-		if _, err := os.Stat(source); err != nil && p.Snapshot != "" {
-			return fmt.Errorf("there is no snapshot %q; make it with `patchbay sandbox snapshot`", p.Snapshot)
-		}
-		return os.CopyFS(dir, os.DirFS(source))
+		return copyTree(source, dir)
 	})
 }
 

@@ -144,20 +144,22 @@ func removeTree(path string) error {
 
 func (s Shelf) snapshotDir(name string) string { return filepath.Join(s.dir, "snapshots", name) }
 
+// CheckSnapshot fails if a snapshot is named and is not here.
+func (s Shelf) CheckSnapshot(name string) error {
+	if _, err := os.Stat(s.snapshotDir(name)); err != nil && name != "" {
+		return fmt.Errorf("there is no snapshot %q; make it with `patchbay sandbox snapshot`", name)
+	}
+	return nil
+}
+
 // Snapshot copies a sandbox under a name that sandbox.toml can start from. It replaces none.
 func (s Sandbox) Snapshot(name string) error {
 	target := Shelf{dir: filepath.Dir(s.Workspace)}.snapshotDir(name)
 	if _, err := os.Stat(target); err == nil {
 		return fmt.Errorf("there is a snapshot %q already; choose another name", name)
 	}
-	// os.Root keeps a link that a running command swaps in from leading outside.
-	root, err := os.OpenRoot(s.Workspace)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
 	partial := target + ".partial"
-	if err = errors.Join(removeTree(partial), os.CopyFS(partial, root.FS())); err != nil {
+	if err := errors.Join(removeTree(partial), copyTree(s.Workspace, partial)); err != nil {
 		return errors.Join(err, removeTree(partial))
 	}
 	return os.Rename(partial, target)

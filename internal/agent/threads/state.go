@@ -12,6 +12,7 @@ type State struct {
 	Messages []llm.Message
 	Summary  Summary
 	Loaded   []string
+	Context  map[string]string // that came with the person's latest message
 	// Open holds the calls of the last answer that have no result yet, and Started the ids of those that began.
 	Open    []llm.Call
 	Started []string
@@ -37,6 +38,9 @@ func (s *State) Apply(step Step) {
 	message := step.Message
 	if message == nil {
 		return
+	}
+	if message.Role == llm.User {
+		s.Context = step.Context
 	}
 	if s.Messages = append(s.Messages, *message); message.Role == llm.Assistant {
 		s.Open, s.Answers, s.Calls = slices.Clone(message.Calls), s.Answers+1, s.Calls+len(message.Calls)

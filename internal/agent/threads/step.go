@@ -16,6 +16,8 @@ type Step struct {
 	Seq int `json:"-"`
 
 	Message *llm.Message `json:"message,omitempty"`
+	// Context is that of the run which a person's message began.
+	Context map[string]string `json:"context,omitempty"`
 	// Whole is the text of a tool's result that was cut for the model.
 	Whole string `json:"whole,omitempty"`
 	// Loaded names the tools that a search has given the model.

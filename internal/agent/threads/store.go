@@ -23,7 +23,7 @@ import (
 func migrations() []string {
 	return []string{`
 		CREATE TABLE threads (
-			id TEXT PRIMARY KEY, agent TEXT NOT NULL, served INTEGER NOT NULL, owner TEXT NOT NULL,
+			id TEXT PRIMARY KEY, agent TEXT NOT NULL, served INTEGER NOT NULL, owner TEXT NOT NULL, project TEXT NOT NULL,
 			title TEXT NOT NULL, metadata TEXT NOT NULL, created BIGINT NOT NULL, updated BIGINT NOT NULL,
 			steps INTEGER NOT NULL DEFAULT 0, status TEXT NOT NULL DEFAULT 'idle',
 			lease_process TEXT NOT NULL DEFAULT '', lease_run TEXT NOT NULL DEFAULT '',
@@ -53,18 +53,29 @@ type Store struct {
 	workers  sync.WaitGroup
 }
 
+// IsPostgres reports whether a location is an address, and not a file.
+func IsPostgres(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
+}
+
 // Open opens an SQLite file, or a postgres:// address, and brings it up to date.
 func Open(ctx context.Context, location string) (_ *Store, err error) {
 	s := &Store{process: rand.Text(), leases: map[string]*Lease{}, closed: make(chan struct{})}
-	if strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://") {
+	switch {
+	case IsPostgres(location):
 		if s.db, err = sql.Open("pgx", location); err == nil {
 			s.db.SetMaxOpenConns(postgresConnections)
 			s.db.SetMaxIdleConns(postgresConnections)
 			err = s.migrate(ctx)
 		}
 		location = "PostgreSQL"
-	} else {
-		err = s.openFile(ctx, location)
+	case strings.Contains(location, ":/") && filepath.VolumeName(location) == "" || strings.Contains(location, "host=") || strings.Contains(location, "dbname="):
+		// It may hold a password, so it is not repeated.
+		return nil, errors.New("the thread store must be a file's path, or an address that starts with postgres://")
+	default:
+		if err = s.openFile(ctx, location); err != nil && strings.Contains(err.Error(), "not a database") {
+			err = fmt.Errorf("%w. Move it away to start afresh", err)
+		}
 	}
 	if err != nil {
 		if s.db != nil {

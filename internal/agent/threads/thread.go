@@ -42,6 +42,7 @@ type Scope struct {
 type Thread struct {
 	ID string
 	Scope
+	Project          string // where its tools work; "" if that is nowhere on the host
 	Title            string
 	Metadata         string // a JSON object
 	Created, Updated time.Time
@@ -62,8 +63,8 @@ func (s *Store) Create(ctx context.Context, t Thread) (Thread, error) {
 	t.ID, t.Metadata, t.Status = cmp.Or(t.ID, uuid.NewString()), cmp.Or(t.Metadata, "{}"), Idle
 	t.Created = time.UnixMicro(time.Now().UnixMicro())
 	t.Updated = t.Created
-	added, err := changed(s.db.ExecContext(ctx, `INSERT INTO threads (id, agent, served, owner, title, metadata, created, updated)
-		VALUES ($1, $2, $3, $4, '', $5, $6, $6) ON CONFLICT DO NOTHING`, t.ID, t.Agent, number(t.Served), t.Owner, t.Metadata, t.Created.UnixMicro()))
+	added, err := changed(s.db.ExecContext(ctx, `INSERT INTO threads (id, agent, served, owner, title, metadata, created, updated, project)
+		VALUES ($1, $2, $3, $4, '', $5, $6, $6, $7) ON CONFLICT DO NOTHING`, t.ID, t.Agent, number(t.Served), t.Owner, t.Metadata, t.Created.UnixMicro(), t.Project))
 	if err == nil && !added {
 		err = ErrExists
 	}
@@ -74,14 +75,14 @@ func (s *Store) selectThreads(ctx context.Context, clauses string, args ...any) 
 	return collect(ctx, s.db, func(rows *sql.Rows) (t Thread, err error) {
 		var served int
 		var created, updated, leaseUntil int64
-		err = rows.Scan(&t.ID, &t.Agent, &served, &t.Owner, &t.Title, &t.Metadata, &created, &updated, &t.Steps, &t.Status, &t.Run, &leaseUntil)
+		err = rows.Scan(&t.ID, &t.Agent, &served, &t.Owner, &t.Project, &t.Title, &t.Metadata, &created, &updated, &t.Steps, &t.Status, &t.Run, &leaseUntil)
 		if t.Served, t.Created, t.Updated = served == 1, time.UnixMicro(created), time.UnixMicro(updated); leaseUntil > time.Now().UnixMicro() {
 			t.Status = Busy
 		} else if t.Run != "" {
 			t.Status, t.Run = Failed, "" // its process died
 		}
 		return t, err
-	}, `SELECT id, agent, served, owner, title, metadata, created, updated, steps, status, lease_run, lease_until FROM threads `+clauses, args...)
+	}, `SELECT id, agent, served, owner, project, title, metadata, created, updated, steps, status, lease_run, lease_until FROM threads `+clauses, args...)
 }
 
 // Get finds a thread by its whole id.

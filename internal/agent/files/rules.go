@@ -1,0 +1,104 @@
+package files
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"patchbay/internal/home"
+	"patchbay/internal/textfile"
+)
+
+// Operation is what a tool does with a file.
+type Operation string
+
+// The operations.
+const (
+	Read  Operation = "read"
+	Write Operation = "write"
+)
+
+// Mode is what a Rule does.
+type Mode string
+
+// The modes.
+const (
+	Allow     Mode = "allow"
+	Deny      Mode = "deny"
+	Interrupt Mode = "interrupt"
+)
+
+// Rule is one of a folder's [[permissions]].
+type Rule struct {
+	Operations []Operation `toml:"operations"`
+	Paths      []string    `toml:"paths"`
+	Mode       Mode        `toml:"mode"`
+}
+
+// fromRoot adds to a rule's paths those that it gives in full, as a tool would be given them, spelt from the root.
+func (r Rule) fromRoot(root, mount, user string) Rule {
+	r.Paths = slices.Clone(r.Paths)
+	for _, pattern := range r.Paths {
+		pattern = filepath.ToSlash(home.ExpandTilde(pattern, user))
+		if inside, mounted := strings.CutPrefix(path.Clean(pattern)+"/", mount+"/"); mounted && mount != "" {
+			r.Paths = append(r.Paths, cmp.Or(inside, "**"))
+		}
+		base, rest := doublestar.SplitPattern(pattern)
+		if !filepath.IsAbs(base) {
+			continue
+		}
+		switch base = textfile.Resolve(base); {
+		case textfile.Within(root, base):
+			inside, _ := filepath.Rel(root, base) // Within has just done the same
+			r.Paths = append(r.Paths, path.Join(filepath.ToSlash(inside), rest))
+		case r.Mode == Allow: // "/tmp/**" may mean the root's own tmp
+		case textfile.Within(textfile.Resolve(filepath.Join(base, rest)), root):
+			r.Paths = append(r.Paths, "**")
+		case textfile.Within(base, root) && strings.HasPrefix(rest, "**"):
+			r.Paths = append(r.Paths, rest)
+		}
+	}
+	return r
+}
+
+// mode is that of the first rule that matches. A rule that restricts covers
+// all that lies below what it matches, and ignores case, as some file systems do.
+func (g Guard) mode(name string, operation Operation) Mode {
+	for _, rule := range g.Rules {
+		for _, pattern := range rule.Paths {
+			pattern, subject := strings.Trim(path.Clean(pattern), "/"), strings.TrimPrefix(name, "/")
+			if rule.Mode != Allow {
+				pattern, subject = strings.ToLower(strings.TrimSuffix(pattern, "/**"))+"/**", strings.ToLower(subject)
+			}
+			if slices.Contains(rule.Operations, operation) && (matchGlob(pattern, subject) || matchGlob(strings.TrimSuffix(pattern, "/**"), subject)) {
+				return rule.Mode
+			}
+		}
+	}
+	return Allow
+}
+
+func matchGlob(pattern, name string) bool {
+	matched, _ := doublestar.Match(pattern, name) // patterns are checked where they come in
+	return matched
+}
+
+// Check says what is wrong with a rule.
+func (r Rule) Check() error {
+	switch {
+	case len(r.Operations) == 0 || slices.ContainsFunc(r.Operations, func(o Operation) bool { return o != Read && o != Write }):
+		return errors.New(`needs operations, a list out of "read" and "write"`)
+	case len(r.Paths) == 0 || slices.ContainsFunc(r.Paths, func(p string) bool {
+		return !doublestar.ValidatePattern(p) || strings.Trim(p, "./") == "" || strings.Contains(p, `\`)
+	}):
+		return errors.New(`needs paths, a list of globs with forward slashes, such as ["secrets/**"]; "**" is everything`)
+	case r.Mode != Allow && r.Mode != Deny && r.Mode != Interrupt:
+		return errors.New(`needs a mode: "allow", "deny" or "interrupt"`)
+	}
+	return nil
+}
