@@ -132,7 +132,8 @@ func TestMemoryTakesNotesAndRefusesCredentials(t *testing.T) {
 }
 
 func TestPermissionsMaySpellAPathInFull(t *testing.T) {
-	for _, pattern := range []string{"/secrets/**", "/workspace/secrets/**", "ROOT/secrets", "ROOT/to-secrets/*", "~/src/shop/secrets/**", "~/**/key", "~/src", "/workspace"} {
+	for _, pattern := range []string{"/secrets/**", "/workspace/secrets/**", "ROOT/secrets", "ROOT/to-secrets/*", "~/src/shop/secrets/**", "~/**/key", "~/src", "/workspace",
+		"~/src/*/secrets/**", "~/src/{shop,blog}/secrets", "~/**/shop/secrets/**", "../shop/secrets/**", "~/src/Shop/secrets/**"} {
 		b := newBench(t, Project)
 		b.Mount, b.Guard.Rules = "/workspace", []files.Rule{{
 			Operations: []files.Operation{files.Read}, Paths: []string{strings.Replace(pattern, "ROOT", b.Path(Project), 1)}, Mode: files.Deny,

@@ -23,13 +23,15 @@ type Guard struct {
 	Home string
 	// Sandboxed means that the files are the agent's own, so none is protected.
 	Sandboxed bool
+
+	root string
 }
 
 // resolved follows the guard's own links, and folds its case.
 func (g Guard) resolved(root, mount string) Guard {
-	g.Rules = slices.Clone(g.Rules)
+	g.root, g.Rules = root, slices.Clone(g.Rules)
 	for i, rule := range g.Rules {
-		g.Rules[i] = rule.fromRoot(root, mount, g.Home)
+		g.Rules[i] = rule.placed(root, mount, g.Home)
 	}
 	resolve := func(paths ...string) (all []string) {
 		for _, path := range paths {

@@ -38,13 +38,17 @@ type Rule struct {
 	Operations []Operation `toml:"operations"`
 	Paths      []string    `toml:"paths"`
 	Mode       Mode        `toml:"mode"`
+
+	fromAbove []string // full paths that start outside the root
 }
 
-// fromRoot adds to a rule's paths those that it gives in full, as a tool would be given them, spelt from the root.
-func (r Rule) fromRoot(root, mount, user string) Rule {
+// placed reads the rule's full paths, which people write as a tool would be given them.
+func (r Rule) placed(root, mount, user string) Rule {
 	r.Paths = slices.Clone(r.Paths)
 	for _, pattern := range r.Paths {
-		pattern = filepath.ToSlash(home.ExpandTilde(pattern, user))
+		if pattern = filepath.ToSlash(home.ExpandTilde(pattern, user)); strings.HasPrefix(pattern, "../") {
+			pattern = path.Join(filepath.ToSlash(root), pattern)
+		}
 		if inside, mounted := strings.CutPrefix(path.Clean(pattern)+"/", mount+"/"); mounted && mount != "" {
 			r.Paths = append(r.Paths, cmp.Or(inside, "**"))
 		}
@@ -52,35 +56,37 @@ func (r Rule) fromRoot(root, mount, user string) Rule {
 		if !filepath.IsAbs(base) {
 			continue
 		}
-		switch base = textfile.Resolve(base); {
-		case textfile.Within(root, base):
+		// "/tmp/**" may mean the root's own tmp, so only a rule that restricts reaches in from above.
+		if base = textfile.Resolve(base); textfile.Within(root, base) {
 			inside, _ := filepath.Rel(root, base) // Within has just done the same
 			r.Paths = append(r.Paths, path.Join(filepath.ToSlash(inside), rest))
-		case r.Mode == Allow: // "/tmp/**" may mean the root's own tmp
-		case textfile.Within(textfile.Resolve(filepath.Join(base, rest)), root):
-			r.Paths = append(r.Paths, "**")
-		case textfile.Within(base, root) && strings.HasPrefix(rest, "**"):
-			r.Paths = append(r.Paths, rest)
+		} else if r.Mode != Allow && !strings.HasPrefix(pattern, "/**") {
+			r.fromAbove = append(r.fromAbove, path.Join(filepath.ToSlash(base), rest))
 		}
 	}
 	return r
 }
 
-// mode is that of the first rule that matches. A rule that restricts covers
-// all that lies below what it matches, and ignores case, as some file systems do.
+// mode is that of the first rule that matches.
 func (g Guard) mode(name string, operation Operation) Mode {
+	full := path.Join(filepath.ToSlash(g.root), name)
 	for _, rule := range g.Rules {
-		for _, pattern := range rule.Paths {
-			pattern, subject := strings.Trim(path.Clean(pattern), "/"), strings.TrimPrefix(name, "/")
-			if rule.Mode != Allow {
-				pattern, subject = strings.ToLower(strings.TrimSuffix(pattern, "/**"))+"/**", strings.ToLower(subject)
-			}
-			if slices.Contains(rule.Operations, operation) && (matchGlob(pattern, subject) || matchGlob(strings.TrimSuffix(pattern, "/**"), subject)) {
-				return rule.Mode
-			}
+		if slices.Contains(rule.Operations, operation) && (rule.matches(rule.Paths, name) || !path.IsAbs(name) && rule.matches(rule.fromAbove, full)) {
+			return rule.Mode
 		}
 	}
 	return Allow
+}
+
+// matches lets a rule that restricts cover all that lies below what it matches, and ignore case, as some file systems do.
+func (r Rule) matches(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		pattern, subject := strings.Trim(path.Clean(pattern), "/"), strings.TrimPrefix(name, "/")
+		if r.Mode != Allow {
+			pattern, subject = strings.ToLower(strings.TrimSuffix(pattern, "/**"))+"/**", strings.ToLower(subject)
+		}
+		return matchGlob(pattern, subject) || matchGlob(strings.TrimSuffix(pattern, "/**"), subject)
+	})
 }
 
 func matchGlob(pattern, name string) bool {
