@@ -64,7 +64,8 @@ func (a *app) showPanel(ctx context.Context, w *workspace.Workspace) (wantsDemo 
 	defer screen.restore()
 	program := tea.NewProgram(panel, tea.WithInput(a.In), tea.WithOutput(screen), tea.WithEnvironment(a.Environ), tea.WithColorProfile(profile),
 		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
-	defer context.AfterFunc(ctx, program.Quit)()
+	// Quit would do nothing until Run has begun. Send waits for that.
+	defer context.AfterFunc(ctx, func() { program.Send(tea.Quit()) })()
 	if w.Start(); door != nil {
 		go func() { quit(newGateway(ctx, w).ServeHTTPOn(door, door.token)) }()
 	}

@@ -71,3 +71,16 @@ func TestNoProcessOutlivesPatchbay(t *testing.T) {
 		})
 	}
 }
+
+func TestASignalAtTheFirstFrameRestoresTheTerminal(t *testing.T) {
+	m := newMachine(t)
+	for range 10 {
+		term := m.open()
+		for patience := Context(t); term.output() == ""; {
+			Must(t, patience.Err())
+		}
+		Must(t, term.cmd.Process.Signal(syscall.SIGTERM))
+		Equal(t, term.wait(), 128+int(syscall.SIGTERM))
+		Equal(t, [2]int{strings.Count(term.output(), "\x1b[?1049h"), strings.Count(term.output(), "\x1b[?1049l")}, [2]int{1, 1})
+	}
+}
