@@ -277,13 +277,15 @@ func TestDeathOfAServerThatKeepsNoSocketIsSeen(t *testing.T) {
 
 func TestLostSessionIsRenewedAndTheCallRunsOnce(t *testing.T) {
 	t.Parallel()
-	w := NewWorld(t)
-	handler, remote := w.Listen(testserver.Options{})
-	w.Servers(UserFile, "s", Remote(remote.URL+"/mcp"))
-	work := w.Start(live())
-	handler.ForgetSessions()
-	Equal(t, Call(t, work, "s", "write", `{"text":"once"}`), "written")
-	Equal(t, handler.Events(), []string{"write:once"})
+	for _, path := range []string{"/mcp", "/sse"} {
+		w := NewWorld(t)
+		handler, remote := w.Listen(testserver.Options{})
+		w.Servers(UserFile, "s", Remote(remote.URL+path))
+		work := w.Start(live())
+		handler.ForgetSessions()
+		Equal(t, Call(t, work, "s", "write", `{"text":"once"}`), "written")
+		Equal(t, handler.Events(), []string{"write:once"})
+	}
 }
 
 func TestSlowServerDelaysNoOtherAndTimesOut(t *testing.T) {

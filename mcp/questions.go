@@ -1,11 +1,13 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"patchbay/mcp/tool"
@@ -15,6 +17,8 @@ import (
 type activeCall struct {
 	caller Caller
 	ctx    context.Context
+	began  time.Time
+	asking int // how many open questions are taken to be its own; under the lock of activeCalls
 
 	mu        sync.Mutex
 	timer     *time.Timer
@@ -23,41 +27,76 @@ type activeCall struct {
 	pauses    int
 }
 
+// identity is equal for the calls of one caller.
+type identity struct{ label, session string }
+
+func (c *activeCall) identity() identity { return identity{c.caller.Label, c.caller.Session} }
+
+// lingering is how long a server is taken to go on with a call that was cancelled.
+const lingering = time.Minute
+
 type activeCallKey struct{}
 
 type activeCalls struct {
 	mu  sync.Mutex
 	all map[*activeCall]struct{}
+	// gaveUp holds when each caller last cancelled a call.
+	gaveUp map[identity]time.Time
 }
 
 func (a *activeCalls) begin(ctx context.Context, caller Caller) (timed context.Context, finish func()) {
-	call := &activeCall{caller: caller, deadline: time.Now().Add(caller.Timeout)}
+	call := &activeCall{caller: caller, began: time.Now(), deadline: time.Now().Add(caller.Timeout)}
 	timed, cancel := context.WithCancelCause(context.WithValue(ctx, activeCallKey{}, call))
 	call.ctx = timed
 	call.timer = time.AfterFunc(caller.Timeout, func() { cancel(fmt.Errorf("%w after %s", ErrTimeout, caller.Timeout)) })
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.all == nil {
-		a.all = map[*activeCall]struct{}{}
+		a.all, a.gaveUp = map[*activeCall]struct{}{}, map[identity]time.Time{}
 	}
 	a.all[call] = struct{}{}
 	return timed, func() {
 		call.timer.Stop()
-		cancel(nil)
+		defer cancel(nil)
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		delete(a.all, call)
+		if delete(a.all, call); timed.Err() != nil {
+			a.forgetOld()
+			a.gaveUp[call.identity()] = time.Now()
+		}
 	}
 }
 
-// suspects lists the calls that may have raised a question. Before 2026-07-28, stdio and SSE do not say.
-func (a *activeCalls) suspects(ctx context.Context) []*activeCall {
-	if call, known := ctx.Value(activeCallKey{}).(*activeCall); known {
-		return []*activeCall{call}
-	}
+func (a *activeCalls) forgetOld() {
+	maps.DeleteFunc(a.gaveUp, func(_ identity, when time.Time) bool { return time.Since(when) > lingering })
+}
+
+// suspects lists the calls that may have raised a question: before 2026-07-28, stdio and SSE do not say.
+// likeliest is nil unless all are one caller's, since a guess could show one's question to another.
+func (a *activeCalls) suspects(ctx context.Context) (all []*activeCall, likeliest *activeCall) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return slices.Collect(maps.Keys(a.all))
+	if call, known := ctx.Value(activeCallKey{}).(*activeCall); known {
+		call.asking++
+		return []*activeCall{call}, call
+	}
+	a.forgetOld()
+	callers := maps.Clone(a.gaveUp)
+	for call := range a.all {
+		all, callers[call.identity()] = append(all, call), call.began
+	}
+	if len(all) == 0 || len(callers) > 1 {
+		return all, nil
+	}
+	likeliest = slices.MinFunc(all, func(a, b *activeCall) int { return cmp.Or(a.asking-b.asking, b.began.Compare(a.began)) })
+	likeliest.asking++
+	return all, likeliest
+}
+
+func (a *activeCalls) answered(call *activeCall) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	call.asking--
 }
 
 func (c *activeCall) pause() (resume func()) {
@@ -81,19 +120,21 @@ func (c *activeCall) pause() (resume func()) {
 func (s *server) ask(ctx context.Context, question tool.Question) tool.Answer {
 	ctx, withdraw := context.WithCancel(ctx)
 	defer withdraw()
-	suspects := s.calls.suspects(ctx)
+	suspects, likeliest := s.calls.suspects(ctx)
+	var ended atomic.Int64
 	for _, call := range suspects {
 		defer call.pause()()
+		defer context.AfterFunc(call.ctx, func() {
+			if int(ended.Add(1)) == len(suspects) {
+				withdraw()
+			}
+		})()
 	}
-	if len(suspects) == 1 {
-		defer context.AfterFunc(suspects[0].ctx, withdraw)()
-	}
-	// With calls from several callers in flight, a guess could show one's question to another.
-	oneCaller := !slices.ContainsFunc(suspects, func(call *activeCall) bool {
-		return call.caller.Label != suspects[0].caller.Label || call.caller.Session != suspects[0].caller.Session
-	})
-	if len(suspects) > 0 && oneCaller && suspects[0].caller.Ask != nil {
-		return suspects[0].caller.Ask(ctx, question)
+	if likeliest != nil {
+		defer s.calls.answered(likeliest)
+		if likeliest.caller.Ask != nil {
+			return likeliest.caller.Ask(ctx, question)
+		}
 	}
 	return s.hub.Ask(ctx, question)
 }
@@ -104,57 +145,4 @@ func (h *Hub) Ask(ctx context.Context, question tool.Question) tool.Answer {
 		return tool.Answer{Action: tool.Decline}
 	}
 	return h.opts.Ask(ctx, question)
-}
-
-// Inbox queues questions for a person. None is dropped: each waits until it is answered or withdrawn.
-type Inbox struct {
-	changed func()
-	mu      sync.Mutex
-	waiting []*Waiting
-}
-
-// Waiting is a question in an Inbox.
-type Waiting struct {
-	tool.Question
-	answer chan tool.Answer
-}
-
-// NewInbox returns an Inbox that calls changed when its queue changes.
-func NewInbox(changed func()) *Inbox { return &Inbox{changed: changed} }
-
-// Ask queues a question and waits for its answer.
-func (in *Inbox) Ask(ctx context.Context, question tool.Question) tool.Answer {
-	waiting := &Waiting{question, make(chan tool.Answer, 1)}
-	in.edit(func(queue []*Waiting) []*Waiting { return append(queue, waiting) })
-	defer in.edit(func(queue []*Waiting) []*Waiting {
-		return slices.DeleteFunc(queue, func(other *Waiting) bool { return other == waiting })
-	})
-	select {
-	case answer := <-waiting.answer:
-		return answer
-	case <-ctx.Done():
-		return tool.Answer{Action: tool.Cancel}
-	}
-}
-
-func (in *Inbox) edit(change func([]*Waiting) []*Waiting) {
-	in.mu.Lock()
-	in.waiting = change(slices.Clone(in.waiting))
-	in.mu.Unlock()
-	in.changed()
-}
-
-// Waiting lists the open questions, oldest first.
-func (in *Inbox) Waiting() []*Waiting {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	return in.waiting
-}
-
-// Reply answers the question. Only the first reply counts.
-func (w *Waiting) Reply(answer tool.Answer) {
-	select {
-	case w.answer <- answer:
-	default:
-	}
 }

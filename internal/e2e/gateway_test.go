@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/pelletier/go-toml/v2"
@@ -188,4 +189,42 @@ func TestPrintedEntriesAreReadBackAsTheirClientsReadThem(t *testing.T) {
 	Must(t, toml.Unmarshal([]byte(m.ok("gateway", "--print-config", "codex", "--listen", "8765")), &codex))
 	Equal(t, codex["mcp_servers"]["patchbay"].Headers["Authorization"], gemini.Get("headers.Authorization").Str)
 	Contains(t, m.exits(2, "gateway", "--print-config", "emacs").err, "claude-code, cursor")
+}
+
+func TestGatewayAnnouncesAListThatCameLate(t *testing.T) {
+	m := newMachine(t)
+	m.Servers(UserFile, "quick", Stdio(), "slow", Stdio("-slow-prompts", "6s"))
+	c := m.gateway("{}")
+	Equal(t, c.do("prompts/list", "{}").Get("result.prompts.#.name").Raw, `["quick_greet"]`)
+	c.receives("notifications/prompts/list_changed")
+	Equal(t, c.do("prompts/list", "{}").Get("result.prompts.#.name").Raw, `["quick_greet","slow_greet"]`)
+}
+
+func TestGatewayKeepsQuestionsAndSubscriptionsApart(t *testing.T) {
+	m := newMachine(t)
+	m.Servers(UserFile, "a", m.Recorded("a"))
+	c := m.gateway("{}")
+	newest := func(params string) string {
+		return With(params, `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{"elicitation":{}}}`)
+	}
+	c.begin("tools/call", newest(callOf("a_sleep", `{"ms":60000}`)))
+	Eventually(t, "the call", func() bool { return strings.Contains(m.Read("a"), "sleeping") })
+	var states []string
+	for range 3 {
+		states = append(states, c.do("tools/call", newest(callOf("a_ask", "{}"))).Get("result.requestState").Raw)
+	}
+	answer := With(callOf("a_ask", "{}"), `"requestState":`+states[1]+`,"inputResponses":{"question":{"action":"accept","content":{"name":"Ada"}}}`)
+	Contains(t, textOf(c.do("tools/call", newest(answer))), "Ada")
+	Equal(t, c.do("tools/call", newest(answer)).Get("error.code").Int(), -32602)
+
+	c.toolNames()
+	first, _ := c.begin("subscriptions/listen", newest(`{"notifications":{"toolsListChanged":true}}`))
+	c.begin("subscriptions/listen", newest(`{"notifications":{"promptsListChanged":true}}`))
+	c.receives("notifications/subscriptions/acknowledged")
+	c.receives("notifications/subscriptions/acknowledged")
+	c.call("a_grow", `{"definition":{"name":"sloppy"}}`)
+	// One is for the handshake of the older revision.
+	Contains(t, c.receives(toolsChanged).Raw+c.receives(toolsChanged).Raw, `subscriptionId":`+first)
+	Contains(t, c.call("a_sloppy", "{}").Get("error.message").Str, "boom")
+	Must(t, c.cmd.Process.Signal(syscall.SIGTERM))
 }

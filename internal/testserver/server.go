@@ -18,15 +18,16 @@ import (
 
 // Options chooses a server's tools and faults.
 type Options struct {
-	Tools    int    // this many generated tools in place of the usual ones
-	ToolFile string // a JSON array of definitions in place of the usual ones
-	Odd      bool   // adds tools that a typed decoder chokes on
-	PageSize int
-	Probe    string // what to do with server/discover: "" refuses it; or "ignore", or "die"
-	Protocol string
-	Slow     time.Duration // before the handshake is answered
-	Record   string        // a file that gets a line for each notable event
-	Listed   string        // a file that gets the time of the first tools/list
+	Tools       int    // this many generated tools in place of the usual ones
+	ToolFile    string // a JSON array of definitions in place of the usual ones
+	Odd         bool   // adds tools that a typed decoder chokes on
+	PageSize    int
+	Probe       string // what to do with server/discover: "" refuses it; or "ignore", or "die"
+	Protocol    string
+	Slow        time.Duration // before the handshake is answered
+	SlowPrompts time.Duration
+	Record      string // a file that gets a line for each notable event
+	Listed      string // a file that gets the time of the first tools/list
 }
 
 // Server is one server. It may have several peers.
@@ -162,6 +163,7 @@ func (s *Server) answer(ctx context.Context, method string, r request) string {
 	case "resources/read":
 		return s.read(r.params.Get("uri").Str, r)
 	case "prompts/list":
+		time.Sleep(s.opts.SlowPrompts)
 		return result(`{"prompts":[{"name":"greet","description":"Greets a city.","arguments":[{"name":"name","required":true}]}]}`)
 	case "prompts/get":
 		return result(`{"messages":[{"role":"user","content":{"type":"text","text":` + jsontext.Quote("Say hello to "+r.params.Get("arguments.name").Str) + `}}]}`)

@@ -45,6 +45,7 @@ func Run(args []string) {
 	flags.StringVar(&opts.Probe, "probe", "", "")
 	flags.StringVar(&opts.Protocol, "protocol", "", "")
 	flags.DurationVar(&opts.Slow, "slow", 0, "")
+	flags.DurationVar(&opts.SlowPrompts, "slow-prompts", 0, "")
 	flags.StringVar(&opts.Record, "record", "", "")
 	flags.StringVar(&opts.Listed, "listed", "", "")
 	banner := flags.Bool("banner", false, "print a banner on stdout")

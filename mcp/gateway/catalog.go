@@ -74,14 +74,11 @@ func (g *Gateway) refresh(forList bool) *catalog {
 		}
 	}
 	g.catalogs.current.Store(now)
-	if g.catalogs.listed {
-		for method, has := range map[string]func(*workspace.Server) bool{
-			mcpgo.MethodNotificationResourcesListChanged: hasResources, mcpgo.MethodNotificationPromptsListChanged: hasPrompts,
-		} {
-			if !slices.EqualFunc(old.having(has), now.having(has), sameOffers) {
-				g.server.SendNotificationToAllClients(method, nil)
-			}
-		}
+	if g.catalogs.listed && !slices.EqualFunc(old.having(hasResources), now.having(hasResources), sameOffers) {
+		g.resources.announce()
+	}
+	if g.catalogs.listed && !slices.EqualFunc(old.having(hasPrompts), now.having(hasPrompts), sameOffers) {
+		g.prompts.announce()
 	}
 	g.catalogs.listed = g.catalogs.listed || forList
 	return now

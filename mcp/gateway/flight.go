@@ -28,6 +28,7 @@ type flight struct {
 	cancel    context.CancelFunc
 	progress  chan tool.Progress
 	questions chan question
+	abandoned chan struct{} // by its client
 	done      chan struct{}
 	reply     reply // once done
 
@@ -64,7 +65,7 @@ func (g *Gateway) resumable(send func(context.Context, *exchange, mcp.Caller) re
 }
 
 func (g *Gateway) launch(ctx context.Context, x *exchange, send func(context.Context, *exchange, mcp.Caller) reply) *flight {
-	f := &flight{questions: make(chan question), done: make(chan struct{})}
+	f := &flight{questions: make(chan question), abandoned: make(chan struct{}), done: make(chan struct{})}
 	ctx, f.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	from := clientOf(ctx)
 	// A request with no session may be anyone's, so it shares one with no other.
@@ -106,8 +107,15 @@ func (f *flight) ask(ctx context.Context, asked tool.Question) (answer tool.Answ
 	case answer = <-q.answer:
 	case <-ctx.Done():
 		answer.Action = tool.Cancel
+	case <-f.abandoned:
+		answer.Action = tool.Cancel
 	}
 	return answer, true
+}
+
+func (f *flight) abandon() {
+	close(f.abandoned)
+	f.cancel()
 }
 
 // follow passes on what the server sends, until there is a reply for this exchange.
@@ -127,7 +135,7 @@ func (g *Gateway) follow(ctx context.Context, x *exchange, f *flight) reply {
 			}
 			return f.reply
 		case <-ctx.Done():
-			f.cancel()
+			f.abandon()
 			return reply{}
 		}
 	}
@@ -156,8 +164,7 @@ func (g *Gateway) park(f *flight, q question) reply {
 	f.asked = q
 	f.expiry = time.AfterFunc(answerPatience, func() {
 		if _, waiting := g.parked.LoadAndDelete(state); waiting {
-			q.answer <- tool.Answer{Action: tool.Cancel}
-			f.cancel()
+			f.abandon()
 		}
 	})
 	g.parked.Store(state, f)

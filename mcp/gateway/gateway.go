@@ -15,6 +15,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"patchbay/internal/workspace"
+	"patchbay/mcp/tool"
 )
 
 // Name is what the gateway calls itself in a handshake.
@@ -33,14 +34,15 @@ type Options struct {
 
 // Gateway may serve any number of clients, over any number of transports.
 type Gateway struct {
-	work     *workspace.Workspace
-	reserved []string
-	server   *server.MCPServer
-	life     context.Context
-	settled  chan struct{}
-	catalogs catalogs
-	routes   routes
-	parked   sync.Map // of a requestState to its *flight
+	work               *workspace.Workspace
+	reserved           []string
+	server             *server.MCPServer
+	life               context.Context
+	settled            chan struct{}
+	catalogs           catalogs
+	routes             routes
+	resources, prompts *gatherer
+	parked             sync.Map // of a requestState to its *flight
 }
 
 // New returns a Gateway on a workspace that has started. It works until ctx ends.
@@ -59,6 +61,9 @@ func New(ctx context.Context, opts Options) *Gateway {
 	})
 	g.server = server.NewMCPServer(Name, opts.Version, server.WithHooks(&hooks), server.WithCompletions(),
 		server.WithToolCapabilities(true), server.WithPromptCapabilities(true), server.WithResourceCapabilities(false, true))
+	announcer := func(method string) func() { return func() { g.server.SendNotificationToAllClients(method, nil) } }
+	g.resources = &gatherer{list: g.work.Resources, announce: announcer(mcpgo.MethodNotificationResourcesListChanged), latest: map[string][]tool.Offer{}}
+	g.prompts = &gatherer{list: g.work.Prompts, announce: announcer(mcpgo.MethodNotificationPromptsListChanged), latest: map[string][]tool.Offer{}}
 	go g.watch()
 	return g
 }

@@ -19,7 +19,7 @@ func (g *Gateway) listPrompts(ctx context.Context, _ *exchange) reply {
 func (g *Gateway) learnPrompts(ctx context.Context) (items []string) {
 	catalog := g.listing(ctx)
 	namer, prompts := catalog.snapshot.Namer(nil), map[string]route{}
-	for _, found := range g.gather(ctx, catalog.having(hasPrompts), g.work.Prompts) {
+	for _, found := range g.prompts.gather(ctx, catalog.having(hasPrompts)) {
 		alias := namer.Names(found.server, []tool.Definition{{Name: found.Name}})[0]
 		prompts[alias], items = found, append(items, renamed(found.Raw, "name", alias))
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
 
 	"patchbay/mcp"
 	"patchbay/mcp/tool"
@@ -27,7 +28,7 @@ func (g *Gateway) listTemplates(ctx context.Context, _ *exchange) reply {
 
 // learnResources asks every server for its resources and templates. A URI stays as it is unless it is contested.
 func (g *Gateway) learnResources(ctx context.Context) (resources, templates []string) {
-	all := g.gather(ctx, g.listing(ctx).having(hasResources), g.work.Resources)
+	all := g.resources.gather(ctx, g.listing(ctx).having(hasResources))
 	first, contested := map[string]string{}, map[string]bool{}
 	for _, found := range all {
 		if owner, seen := first[found.URI]; !seen {
@@ -65,10 +66,14 @@ func (g *Gateway) readResource(ctx context.Context, x *exchange, caller mcp.Call
 
 // findResource's reply is empty if it is clear which server has the URI.
 func (g *Gateway) findResource(ctx context.Context, uri string) (route, reply) {
+	notFound := mcpgo.RESOURCE_NOT_FOUND
+	if server.IsModernRequest(ctx) {
+		notFound = mcpgo.INVALID_PARAMS
+	}
 	if rest, aliased := strings.CutPrefix(uri, aliasScheme); aliased {
 		server, own, _ := strings.Cut(rest, "/")
 		if state, err := g.work.State(server); err != nil || state.Info.Name == Name {
-			return route{}, refusal(mcpgo.RESOURCE_NOT_FOUND, "there is no resource %q: the gateway has no server %q", uri, server)
+			return route{}, refusal(notFound, "there is no resource %q: the gateway has no server %q", uri, server)
 		}
 		return route{server, tool.Offer{URI: own}}, reply{}
 	}
@@ -82,7 +87,7 @@ func (g *Gateway) findResource(ctx context.Context, uri string) (route, reply) {
 	}
 	switch len(owners) {
 	case 0:
-		return route{}, refusal(mcpgo.RESOURCE_NOT_FOUND, "no server lists the resource %q; to ask one anyway, read %sSERVER/%[1]s", uri, aliasScheme)
+		return route{}, refusal(notFound, "no server lists the resource %q; to ask one anyway, read %sSERVER/%[1]s", uri, aliasScheme)
 	case 1:
 		return route{owners[0], tool.Offer{URI: uri}}, reply{}
 	}

@@ -1,13 +1,9 @@
 package gateway
 
 import (
-	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 
-	"patchbay/internal/workspace"
-	"patchbay/mcp"
 	"patchbay/mcp/tool"
 )
 
@@ -55,22 +51,4 @@ func (r *routes) linked(uri string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.links[uri]
-}
-
-// gather asks servers for a list, all at once. One that fails or is slow is left out, and its Traffic says why.
-func (g *Gateway) gather(ctx context.Context, servers []*workspace.Server, list func(context.Context, mcp.Caller, string) ([]tool.Offer, error)) []route {
-	ctx, cancel := context.WithTimeout(ctx, firstListWait)
-	defer cancel()
-	found := make([][]route, len(servers))
-	var asking sync.WaitGroup
-	for i, server := range servers {
-		asking.Go(func() {
-			offers, _ := list(ctx, mcp.Caller{Label: clientOf(ctx).name}, server.Name)
-			for _, offer := range offers {
-				found[i] = append(found[i], route{server.Name, offer})
-			}
-		})
-	}
-	asking.Wait()
-	return slices.Concat(found...)
 }

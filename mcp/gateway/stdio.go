@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,11 +25,12 @@ const lastReplies = firstListWait + time.Second
 
 // pipe is one client on stdio. mcp-go's own stdio server has no place to swap a reply.
 type pipe struct {
-	server   *server.MCPServer
-	requests sync.WaitGroup
-	legacy   atomic.Bool // it began with initialize
-	lastAsk  atomic.Int64
-	asked    sync.Map // of an id to the chan gjson.Result that waits for its answer
+	server    *server.MCPServer
+	requests  sync.WaitGroup
+	legacy    atomic.Bool // it began with initialize
+	lastAsk   atomic.Int64
+	asked     sync.Map // of an id to the chan gjson.Result that waits for its answer
+	listening sync.Map // of a subscription's id to its context.CancelFunc
 
 	mu  sync.Mutex
 	out io.Writer
@@ -37,13 +39,8 @@ type pipe struct {
 // ServeStdio serves one client until it closes in, or the Gateway ends.
 func (g *Gateway) ServeStdio(in io.Reader, out io.Writer) error {
 	p := &pipe{server: g.server, out: out}
-	session := server.NewInProcessSessionWithHandlers(server.GenerateInProcessSessionID(), nil, p, nil)
-	ctx, cancel := context.WithCancel(g.server.WithContext(g.life, session))
+	ctx, cancel := p.openSession(g.life)
 	defer cancel()
-	if err := g.server.RegisterSession(ctx, session); err != nil {
-		return err
-	}
-	defer g.server.UnregisterSession(ctx, session.SessionID())
 	ended := make(chan error, 1)
 	go func() {
 		err := p.read(ctx, in)
@@ -52,19 +49,43 @@ func (g *Gateway) ServeStdio(in io.Reader, out io.Writer) error {
 		p.requests.Wait()
 		ended <- err
 	}()
-	for {
-		select {
-		case notice := <-session.ClientNotifications():
-			// From 2026-07-28 a client gets only the notices that it has subscribed to.
-			if p.legacy.Load() || notice.Params.Meta != nil {
-				p.send(notice)
-			}
-		case err := <-ended:
-			return err
-		case <-ctx.Done():
-			return nil
-		}
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
+		return nil
 	}
+}
+
+// openSession returns a context for requests, and passes on that session's notices until it is cancelled.
+func (p *pipe) openSession(ctx context.Context) (context.Context, context.CancelFunc) {
+	session := server.NewInProcessSessionWithHandlers(rand.Text(), nil, p, nil)
+	ctx, cancel := context.WithCancel(p.server.WithContext(ctx, session))
+	_ = p.server.RegisterSession(ctx, session) // its id is new
+	go func() {
+		defer p.server.UnregisterSession(ctx, session.SessionID())
+		for notices := session.ClientNotifications(); ctx.Err() == nil || len(notices) > 0; {
+			select {
+			case notice := <-notices:
+				// From 2026-07-28 a client gets only the notices that it has subscribed to.
+				if p.legacy.Load() || notice.Params.Meta != nil {
+					p.send(notice)
+				}
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return ctx, cancel
+}
+
+// listen gives a subscription a session of its own, since one of mcp-go's holds only one.
+func (p *pipe) listen(ctx context.Context, line []byte, accepted func()) {
+	ctx, cancel := p.openSession(ctx)
+	defer cancel()
+	id := gjson.GetBytes(line, "id").Raw
+	p.listening.Store(id, cancel)
+	defer p.listening.Delete(id)
+	p.handle(ctx, line, accepted)
 }
 
 func (p *pipe) read(ctx context.Context, in io.Reader) error {
@@ -81,12 +102,17 @@ func (p *pipe) read(ctx context.Context, in io.Reader) error {
 		case method == mcpgo.MethodInitialize:
 			p.legacy.Store(true)
 			p.handle(ctx, line, func() {})
+		case method == mcpgo.MethodNotificationCancelled:
+			if cancel, known := p.listening.Load(gjson.GetBytes(line, "params.requestId").Raw); known {
+				cancel.(context.CancelFunc)()
+			}
+			p.handle(ctx, line, func() {})
 		default:
 			// The next line may cancel this one, so it waits until it could.
 			ready := make(chan struct{})
 			accepted := sync.OnceFunc(func() { close(ready) })
 			if method == mcpgo.MethodSubscriptionsListen {
-				go p.handle(ctx, line, accepted) // it has no end to wait for
+				go p.listen(ctx, line, accepted) // it has no end to wait for
 			} else {
 				p.requests.Go(func() { p.handle(ctx, line, accepted) })
 			}
@@ -104,7 +130,7 @@ func (p *pipe) handle(ctx context.Context, line []byte, accepted func()) {
 	x := &exchange{accepted: accepted, notify: p.notify}
 	response := p.server.HandleMessage(x.attach(ctx), line)
 	switch frame := x.frame.Load(); {
-	case x.cancelled:
+	case x.cancelled || ctx.Err() != nil:
 	case frame != nil:
 		p.write(*frame)
 	case response != nil:

@@ -6,7 +6,7 @@ import (
 	"patchbay/internal/jsontext"
 )
 
-// frame is a JSON-RPC message, split in one pass. Its members are JSON, and "" when absent.
+// frame is a JSON-RPC message, split in one pass. Its members but method are JSON, and all are "" when absent.
 type frame struct {
 	raw                                          string
 	version, id, method, params, result, failure string
@@ -21,13 +21,13 @@ func parseFrame(raw string) frame {
 		case "id":
 			f.id = value.Raw
 		case "method":
-			f.method = value.Raw
+			f.method = value.Str
 		case "params":
 			f.params = value.Raw
 		case "result":
 			f.result = value.Raw
 		case "error":
-			if value.IsObject() {
+			if value.Type != gjson.Null {
 				f.failure = value.Raw
 			}
 		}

@@ -46,7 +46,7 @@ func (l *Link) openRemote() (err error) {
 	}
 	l.release = sockets.CloseIdleConnections
 	l.http = &http.Client{
-		Transport:     roundTripper{l, l.opts.Authorize(recorder{sockets})},
+		Transport:     roundTripper{l, l.opts.Authorize(recorder{sockets, l.Info.Transport == config.SSE})},
 		CheckRedirect: stayAtOrigin,
 	}
 	if l.Info.Transport == config.SSE {
@@ -182,7 +182,10 @@ func isEventStream(response *http.Response) bool {
 }
 
 // recorder sits below the credentials, and notes how far each request really got.
-type recorder struct{ next http.RoundTripper }
+type recorder struct {
+	next http.RoundTripper
+	sse  bool // the address of each POST names the session
+}
 
 func (r recorder) RoundTrip(request *http.Request) (*http.Response, error) {
 	attempt, tracked := request.Context().Value(attemptKey{}).(*attempt)
@@ -206,7 +209,7 @@ func (r recorder) RoundTrip(request *http.Request) (*http.Response, error) {
 			learnt.body = strings.Join(strings.Fields(string(text)), " ")
 		}
 		// The spec asks for 404. Servers built from the TypeScript SDK's examples answer 400.
-		learnt.sessionLost = request.Header.Get(transport.HeaderKeySessionID) != "" &&
+		learnt.sessionLost = (request.Header.Get(transport.HeaderKeySessionID) != "" || r.sse && request.Method == http.MethodPost) &&
 			(status == http.StatusNotFound || status == http.StatusBadRequest && strings.Contains(strings.ToLower(learnt.body), "session"))
 	}
 	attempt.note(func(s *attemptState) { *s = learnt })

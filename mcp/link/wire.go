@@ -135,7 +135,9 @@ func (w wire) SendRequest(ctx context.Context, request transport.JSONRPCRequest)
 		refusal := rpcError(observed, response.Error)
 		raw.err, reply.Body = refusal, refusal.Raw
 	default:
-		raw.result = cmp.Or(observed.result, string(response.Result), "{}")
+		if raw.result = cmp.Or(observed.result, string(response.Result)); !strings.HasPrefix(raw.result, "{") {
+			raw.result = "{}"
+		}
 		reply.Body, response.Result = raw.result, json.RawMessage(standIn(request.Method, raw.result))
 	}
 	if raw.err != nil {
@@ -274,7 +276,10 @@ func idText(id mcpgo.RequestId) string {
 // rpcError prefers the frame as it was observed, since mcp-go's copy has rounded its numbers.
 func rpcError(observed frame, details *mcpgo.JSONRPCErrorDetails) *RPCError {
 	decoded, _ := json.Marshal(details) // it came from JSON
-	raw := cmp.Or(observed.failure, string(decoded))
+	raw := observed.failure
+	if !strings.HasPrefix(raw, "{") {
+		raw = string(decoded)
+	}
 	return &RPCError{details.Code, details.Message, gjson.Get(raw, "data").Raw, raw}
 }
 

@@ -1,0 +1,28 @@
+package mcp_test
+
+import (
+	"context"
+	"testing"
+
+	. "patchbay/internal/testkit"
+	"patchbay/mcp"
+	"patchbay/mcp/tool"
+)
+
+func TestAQuestionGoesToNoCallerWhileAnothersCancelledCallMayRun(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	w.Servers(UserFile, "s", Stdio())
+	work := w.Start(live())
+	accepting := mcp.Caller{Session: "b", Ask: func(context.Context, tool.Question) tool.Answer { return tool.Answer{Action: tool.Accept} }}
+	ask := func() string {
+		result, err := work.Call(Context(t), accepting, "s", "ask", "{}")
+		Must(t, err)
+		return result.String()
+	}
+	Contains(t, ask(), "accept")
+	ctx, cancel := context.WithCancel(Context(t))
+	_, err := work.Call(ctx, mcp.Caller{Session: "a", Progress: func(tool.Progress) { cancel() }}, "s", "sleep", `{"ms":60000}`)
+	Fails(t, err, "canceled")
+	Contains(t, ask(), "decline")
+}
