@@ -16,7 +16,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [README.md, CHANGELOG.md, docs/*]
+    files: [README.md, CHANGELOG.md, LICENSE, docs/*]
 
 changelog:
-  disable: true # CHANGELOG.md is written by hand
+  disable: true # CHANGELOG.md serves instead
