@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"io"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
 
+	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
@@ -23,17 +23,16 @@ type earlyScreen struct {
 	entered atomic.Bool // the alternate screen, and Bubble Tea has yet to
 }
 
-func drawEarly(out *os.File, profile colorprofile.Profile, panel *model.Model) *earlyScreen {
-	screen := &earlyScreen{File: out}
-	// A Windows console takes escape sequences only once Bubble Tea has set it up.
-	if width, height, err := term.GetSize(out.Fd()); err == nil && runtime.GOOS != "windows" {
-		panel.Resize(width, height)
-		var frame strings.Builder
-		_, _ = io.WriteString(&colorprofile.Writer{Forward: &frame, Profile: profile}, panel.View().Content)
-		_, _ = out.WriteString(ansi.SetModeAltScreenSaveCursor + ansi.CursorHomePosition + ansi.EraseEntireScreen + frame.String())
-		screen.entered.Store(true)
+func (s *earlyScreen) draw(profile colorprofile.Profile, panel *model.Model) {
+	width, height, err := term.GetSize(s.Fd())
+	if err != nil {
+		return
 	}
-	return screen
+	panel.Resize(width, height)
+	var frame strings.Builder
+	_, _ = io.WriteString(&colorprofile.Writer{Forward: &frame, Profile: profile}, strings.ReplaceAll(panel.View().Content, "\n", "\r\n"))
+	_, _ = s.File.WriteString(ansi.SetModeAltScreenSaveCursor + ansi.CursorHomePosition + ansi.EraseEntireScreen + frame.String())
+	s.entered.Store(true)
 }
 
 // Write leaves out a second switch of screens, at which some terminals lose the shell's cursor.
@@ -54,4 +53,16 @@ func (s *earlyScreen) restore() {
 	if s.entered.Load() {
 		_, _ = s.File.WriteString(ansi.ResetModeAltScreenSaveCursor)
 	}
+}
+
+// opening is the panel with work to do once the terminal is raw. A frame drawn any
+// sooner would invite keys that the terminal still echoes, or turns into signals.
+type opening struct {
+	*model.Model
+	begin func()
+}
+
+func (o opening) Init() tea.Cmd {
+	o.begin()
+	return o.Model.Init()
 }

@@ -60,16 +60,19 @@ func (a *app) showPanel(ctx context.Context, w *workspace.Workspace) (wantsDemo 
 	defer quit(nil)
 	panel := model.New(ctx, opts)
 	profile := colorprofile.Detect(a.Out, a.Environ)
-	screen := drawEarly(a.Out, profile, panel)
+	screen := &earlyScreen{File: a.Out}
 	defer screen.restore()
-	program := tea.NewProgram(panel, tea.WithInput(a.In), tea.WithOutput(screen), tea.WithEnvironment(a.Environ), tea.WithColorProfile(profile),
+	begin := func() {
+		screen.draw(profile, panel)
+		if w.Start(); door != nil {
+			go func() { quit(newGateway(ctx, w).ServeHTTPOn(door, door.token)) }()
+		}
+		go releaseOnceStarted(ctx, w)
+	}
+	program := tea.NewProgram(opening{panel, begin}, tea.WithInput(a.In), tea.WithOutput(screen), tea.WithEnvironment(a.Environ), tea.WithColorProfile(profile),
 		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
 	// Quit would do nothing until Run has begun. Send waits for that.
 	defer context.AfterFunc(ctx, func() { program.Send(tea.Quit()) })()
-	if w.Start(); door != nil {
-		go func() { quit(newGateway(ctx, w).ServeHTTPOn(door, door.token)) }()
-	}
-	go releaseOnceStarted(ctx, w)
 	_, err = program.Run()
 	return panel.WantsDemo, errors.Join(err, context.Cause(ctx))
 }

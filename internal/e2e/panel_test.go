@@ -72,15 +72,21 @@ func TestNoProcessOutlivesPatchbay(t *testing.T) {
 	}
 }
 
-func TestASignalAtTheFirstFrameRestoresTheTerminal(t *testing.T) {
+func TestAKeyOrASignalAtTheFirstFrameCountsAsAtAnyOther(t *testing.T) {
 	m := newMachine(t)
-	for range 10 {
-		term := m.open()
-		for patience := Context(t); term.output() == ""; {
-			Must(t, patience.Err())
+	for code, end := range map[int]func(*terminal){
+		0:                          func(term *terminal) { term.press(ctrlC) },
+		128 + int(syscall.SIGTERM): func(term *terminal) { Must(t, term.cmd.Process.Signal(syscall.SIGTERM)) },
+	} {
+		for range 20 {
+			term := m.open()
+			for patience := Context(t); term.output() == ""; {
+				Must(t, patience.Err())
+			}
+			end(term)
+			Equal(t, term.wait(), code)
+			Equal(t, strings.Count(term.output(), "\x1b[?1049h"), 1)
+			Equal(t, strings.Count(term.output(), "\x1b[?1049l"), 1)
 		}
-		Must(t, term.cmd.Process.Signal(syscall.SIGTERM))
-		Equal(t, term.wait(), 128+int(syscall.SIGTERM))
-		Equal(t, [2]int{strings.Count(term.output(), "\x1b[?1049h"), strings.Count(term.output(), "\x1b[?1049l")}, [2]int{1, 1})
 	}
 }
