@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -121,6 +122,18 @@ func TestReadOnlyCallsRunTogetherAndOthersInOrder(t *testing.T) {
 	Contains(t, m.ok("-n", "s_write {\"text\":\"1\"}\n"+sleep+sleep+"s_write {\"text\":\"2\"}", "--allow-tool", "write"), "timed out after 1s")
 	Contains(t, strings.ReplaceAll(m.Read("events"), "cancelled\n", ""), "write:1\nsleeping\nsleeping\nwrite:2\n")
 	Contains(t, m.Read("events"), "sleeping\nsleeping\n")
+}
+
+func TestResultsReachTheModelInTheOrderOfItsCalls(t *testing.T) {
+	onEachAPI(t, func(m machine, name string) {
+		m.withModel(testmodel.Obedient, "[mcp]\ntool_timeout = 1")
+		m.Servers(UserFile, "s", Stdio())
+		const turn = "s_sleep {\"ms\":60000}\ns_say {\"text\":\"second\"}\ns_fail {}"
+		answer := m.ok("-M", name, "-n", turn)
+		if !regexp.MustCompile(`(?s)timed out.*second.*went wrong`).MatchString(answer) {
+			m.T.Errorf("out of order: %s", answer)
+		}
+	})
 }
 
 func TestToolSearchShrinksTheFirstRequest(t *testing.T) {

@@ -84,6 +84,27 @@ func (m Message) replay(model string) (blocks []string, whole bool) {
 	return slices.Clip(m.Native), len(m.Native) > 0 && !m.Rewritten
 }
 
+// inCallOrder sorts each answer's results, which a thread stores as they finish.
+// Some models pair a result with its call by position, and never see the id.
+func inCallOrder(messages []Message) []Message {
+	messages = slices.Clone(messages)
+	for at, answer := range messages {
+		if len(answer.Calls) < 2 {
+			continue
+		}
+		position := make(map[string]int, len(answer.Calls))
+		for i, call := range answer.Calls {
+			position[call.ID] = i
+		}
+		end := at + 1
+		for end < len(messages) && messages[end].Role == ToolRole {
+			end++
+		}
+		slices.SortFunc(messages[at+1:end], func(a, b Message) int { return position[a.CallID] - position[b.CallID] })
+	}
+	return messages
+}
+
 // Content is a message's text with what is attached to it.
 func (m Message) Content() string {
 	if m.Attached == "" {

@@ -106,7 +106,7 @@ func refusalIn(response *http.Response, err error) error {
 type brokenStream struct{ error }
 
 func (m *model) Generate(ctx context.Context, request Request, stream func(Delta)) (Message, error) {
-	request.Tools = slices.Clone(request.Tools)
+	request.Messages, request.Tools = inCallOrder(request.Messages), slices.Clone(request.Tools)
 	for i, tool := range request.Tools {
 		var err error
 		if request.Tools[i], err = m.api.adapt(tool); err != nil {
