@@ -77,7 +77,7 @@ func TestAFullDiskLosesNothingAndSaysSo(t *testing.T) {
 	for _, args := range [][]string{{"mcp", "add", "b", "--", "program"}, {"mcp", "disable", "a"}, {"trust", "deny", "repo"}} {
 		Contains(t, m.onAFullDisk(args...), "cannot save")
 	}
-	Contains(t, m.onAFullDisk("-n", "second", "-r"), "patchbay: ")
+	Contains(t, m.onAFullDisk("-n", "second", "-r"), "Check that its disk has room")
 	Equal(t, m.Read(UserFile) == config && m.Read(Settings) == settings, true)
 	leftovers, _ := filepath.Glob(m.Path("home/.deepagents/*.tmp"))
 	Equal(t, fmt.Sprint(leftovers), "[]")

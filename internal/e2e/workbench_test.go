@@ -184,8 +184,10 @@ func TestThemesFollowTheTerminalAndNoColor(t *testing.T) {
 		term.until(color, func(string) bool { return strings.Contains(term.output(), color) })
 	}
 	paints(darkAccent)
-	term.press("\x1b]11;rgb:ffff/ffff/ffff\a")
-	paints(lightAccent)
+	// The emulator's own answer, which is dark, may overtake one of these.
+	term.until("the light theme", func(string) bool {
+		return strings.Contains(term.press("\x1b]11;rgb:ffff/ffff/ffff\a").output(), lightAccent)
+	})
 	for _, name := range []string{"dark", "light", "high-contrast", "catppuccin", "gruvbox"} {
 		term.press("T").sees("Theme: " + name)
 	}

@@ -14,7 +14,8 @@ import (
 	"sync"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // the "pgx" driver
-	_ "modernc.org/sqlite"             // the "sqlite" driver
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 
 	"patchbay/internal/textfile"
 )
@@ -73,9 +74,7 @@ func Open(ctx context.Context, location string) (_ *Store, err error) {
 		// It may hold a password, so it is not repeated.
 		return nil, errors.New("the thread store must be a file's path, or an address that starts with postgres://")
 	default:
-		if err = s.openFile(ctx, location); err != nil && strings.Contains(err.Error(), "not a database") {
-			err = fmt.Errorf("%w. Move it away to start afresh", err)
-		}
+		err = withMend(s.openFile(ctx, location))
 	}
 	if err != nil {
 		if s.db != nil {
@@ -84,6 +83,19 @@ func Open(ctx context.Context, location string) (_ *Store, err error) {
 		return nil, fmt.Errorf("cannot open the thread store (%s): %w", location, err)
 	}
 	return s, nil
+}
+
+// withMend adds the next step to the faults that SQLite names only by their symptoms.
+func withMend(err error) error {
+	if fault, ok := errors.AsType[*sqlite.Error](err); ok {
+		switch fault.Code() & 0xff { // the rest of the code is detail
+		case sqlite3.SQLITE_NOTADB:
+			return fmt.Errorf("%w. Move it away to start afresh", err)
+		case sqlite3.SQLITE_IOERR:
+			return fmt.Errorf("%w. Check that its disk has room", err)
+		}
+	}
+	return err
 }
 
 func (s *Store) openFile(ctx context.Context, path string) (err error) {
