@@ -107,7 +107,9 @@ type Run struct {
 	usage        llm.Usage
 	earlierCalls int             // in the thread, before this run
 	told         map[string]bool // notices
+	window       int             // the model's, in tokens
 	storing      sync.Mutex
+	cutting      sync.Mutex // the results of one turn share a budget
 }
 
 // Begin takes the thread, and checks the request. If it fails, nothing has changed. Finish must follow.
@@ -121,9 +123,11 @@ func (a *Agent) Begin(ctx context.Context, request Request) (_ *Run, failure err
 	r := &Run{Request: request, ID: uuid.NewString(), agent: a, told: map[string]bool{}}
 	r.Model, r.MaxTurns = cmp.Or(r.Model, a.Model()), cmp.Or(r.MaxTurns, DefaultMaxTurns)
 	if !r.RecoverOnly {
-		if _, err := a.Open(r.Model); err != nil {
+		model, err := a.Open(r.Model)
+		if err != nil {
 			return nil, err
 		}
+		r.window = model.Window()
 		if err := a.Ready(ctx); err != nil {
 			return nil, err
 		}

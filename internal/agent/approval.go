@@ -214,6 +214,9 @@ func (r *Run) rule(ctx context.Context, box tools.Box, call llm.Call) threads.Ru
 	if err == nil {
 		err = checkArguments(t, call.Arguments)
 	}
+	if answer := r.State.Messages[r.lastAnswer()]; answer.CutShort && call.ID == answer.Calls[len(answer.Calls)-1].ID {
+		err = errors.New("the answer reached the model's limit, so this call may be incomplete, and was not run")
+	}
 	if err != nil {
 		return decide(threads.Refuse, "patchbay", err.Error())
 	}
@@ -243,11 +246,11 @@ func (r *Run) rule(ctx context.Context, box tools.Box, call llm.Call) threads.Ru
 		return decide(threads.Refuse, string(Headless), "Refused: "+effect.Protected+", so this needs a person, and none is here.")
 	case r.protects(effect):
 		return decide(threads.Ask, "protection", effect.Protected)
-	case listed:
+	case listed && box.Grants(t, interrupt.Pattern):
 		return decide(threads.Run, "rule", "")
 	case t.ReadOnly:
 		return decide(threads.Run, "read-only", "")
-	case t.Matches(r.Allow...):
+	case box.Grants(t, r.Allow...):
 		return decide(threads.Run, "--allow-tool", "")
 	case always != nil && t.Identity != nil && r.Mode != Headless && always(t.Name, ruling.Identity):
 		return decide(threads.Run, "always", "")

@@ -4,26 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
-	"unicode/utf8"
-
-	"github.com/tidwall/gjson"
 
 	"patchbay/internal/agent/llm"
 	"patchbay/internal/agent/threads"
 	"patchbay/internal/agent/tools"
 )
 
-const (
-	// maxResultBytes is about 25,000 tokens.
-	maxResultBytes = 100_000
-	maxWholeBytes  = 16 << 20
-	maxImages      = 20
-	maxTogether    = 16
-)
+const maxTogether = 16
 
 // box is the tools now, with the loop's own.
 func (r *Run) box() (tools.Box, error) {
@@ -151,50 +140,4 @@ func (r *Run) closeCalls(ctx context.Context, all bool) error {
 		}
 	}
 	return nil
-}
-
-func (r *Run) storeResult(id string, result tools.Result) error {
-	text := strings.ToValidUTF8(result.Text, "\ufffd")
-	if strings.TrimSpace(text) == "" {
-		text = "(no output)"
-	}
-	step := threads.Step{Loaded: result.Loaded, Message: &llm.Message{
-		Role: llm.ToolRole, CallID: id, Text: text, Failed: result.Failed, Images: result.Images[:min(len(result.Images), maxImages)],
-	}}
-	if len(text) > maxResultBytes {
-		step.Whole = strings.ToValidUTF8(text[:min(len(text), maxWholeBytes)], "")
-		step.Message.Text = excerpt(step.Whole, id, 0, maxResultBytes-noteRoom)
-	}
-	return r.store(step)
-}
-
-// noteRoom keeps an excerpt with its note within the limit.
-const noteRoom = 400
-
-func excerpt(whole, id string, from, length int) string {
-	from = min(max(from, 0), len(whole))
-	to := min(from+length, len(whole))
-	for to < len(whole) && to > from && !utf8.RuneStart(whole[to]) {
-		to--
-	}
-	if to == len(whole) {
-		return whole[from:]
-	}
-	return whole[from:to] + fmt.Sprintf("\n[Cut at byte %d of %d. For more, call %s with id %q and offset %[1]d.]", to, len(whole), tools.ReadResult, id)
-}
-
-func (r *Run) readResultTool() tools.Tool {
-	steps := r.State.Steps
-	return tools.Tool{ReadOnly: true, Tool: llm.Tool{
-		Name: tools.ReadResult, Description: "Read on in a tool result that was cut.",
-		Schema: `{"type":"object","properties":{"id":{"type":"string"},"offset":{"type":"integer"}},"required":["id","offset"]}`,
-	}, Run: func(_ context.Context, call tools.Call) tools.Result {
-		id := gjson.Get(call.Arguments, "id").Str
-		for _, step := range steps {
-			if step.Whole != "" && step.Message.CallID == id {
-				return tools.Result{Text: excerpt(step.Whole, id, int(gjson.Get(call.Arguments, "offset").Int()), maxResultBytes-noteRoom)}
-			}
-		}
-		return tools.Failure("no result with the id %q was cut", id)
-	}}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"patchbay/internal/agent/llm"
 	"patchbay/internal/agent/middleware"
@@ -53,8 +54,23 @@ func (r *Run) ask(ctx context.Context, call middleware.ModelCall) (llm.Message, 
 			at := slices.IndexFunc(request.Tools, func(t llm.Tool) bool { return t.Name == refused.Name })
 			r.agent.withheld.Store(withheldKey{model.Name(), request.Tools[at]}, refused.Reason)
 		} else if tooLong = errors.Is(err, llm.ErrTooLong); !tooLong || summarised {
+			r.tellOfLosses(request, answer)
 			return answer, err
 		}
+	}
+}
+
+// ollamaWindow is Ollama's usual default, which a request to its OpenAI endpoint cannot raise.
+const ollamaWindow = 4096
+
+// tellOfLosses names what the model did not get to read.
+func (r *Run) tellOfLosses(request llm.Request, answer llm.Message) {
+	if slices.Contains(answer.Omitted, llm.Images) {
+		r.tell("The model's provider refused the images, so they were left out.")
+	}
+	// Ollama cuts a long prompt without a word, and counts only what it kept.
+	if read := answer.Usage.Input; strings.HasPrefix(answer.Model, "ollama:") && read >= ollamaWindow/2 && read <= ollamaWindow && read < request.Tokens()*2/3 {
+		r.tell("Ollama seems to have cut the prompt, so the answer may be wrong. Start it with OLLAMA_CONTEXT_LENGTH=%d.", r.window)
 	}
 }
 

@@ -20,13 +20,6 @@ Keep the person's goals and constraints, decisions, names, paths, figures, what 
 
 // nearsLimit trusts the provider's last count where there is one, since the estimate can be far off.
 func (r *Run) nearsLimit(model llm.Model, request llm.Request) bool {
-	estimate := len(request.System) / 4
-	for _, tool := range request.Tools {
-		estimate += tool.Tokens()
-	}
-	for _, message := range request.Messages {
-		estimate += message.Tokens()
-	}
 	counted := 0
 	for _, step := range slices.Backward(r.State.Steps) {
 		if step.Summary != nil {
@@ -39,7 +32,7 @@ func (r *Run) nearsLimit(model llm.Model, request llm.Request) bool {
 			break
 		}
 	}
-	return max(estimate, counted) > model.Window()*fullPercent/100
+	return max(request.Tokens(), counted) > model.Window()*fullPercent/100
 }
 
 // summarise puts a summary in place of the older messages. The thread itself keeps them.

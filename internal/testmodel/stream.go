@@ -1,6 +1,7 @@
 package testmodel
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -72,7 +73,7 @@ func (s stream) messages() {
 		})
 	}
 	if !s.Cut {
-		s.send("message_delta", `,"delta":{"stop_reason":%q},"usage":{"output_tokens":7}`, reason)
+		s.send("message_delta", `,"delta":{"stop_reason":%q},"usage":{"output_tokens":7}`, cmp.Or(s.Stop, reason))
 		s.send("message_stop", "")
 	}
 }
@@ -99,7 +100,9 @@ func (s stream) responses() {
 		}
 		item(`{"type":"function_call","id":"fc_%d","call_id":%q,"name":%q,"arguments":%s%s}`, i, s.ids[i], call.Name, jsontext.Quote(call.Arguments), namespace)
 	}
-	if !s.Cut {
+	if s.Stop != "" {
+		s.send("response.incomplete", `,"response":{"id":"resp_1","incomplete_details":{"reason":%q}}`, s.Stop)
+	} else if !s.Cut {
 		s.send("response.completed", `,"response":{"id":"resp_1","usage":{"input_tokens":%d,"output_tokens":7,"total_tokens":%d}}`, s.InputTokens, s.InputTokens+7)
 	}
 }
@@ -122,7 +125,7 @@ func (s stream) completions() {
 		delta(`"tool_calls":[{"index":%d,"function":{"arguments":%s}}]`, i, parts[1])
 	}
 	if !s.Cut {
-		s.send("", head+`"choices":[{"index":0,"delta":{},"finish_reason":%q}]}`, reason)
+		s.send("", head+`"choices":[{"index":0,"delta":{},"finish_reason":%q}]}`, cmp.Or(s.Stop, reason))
 		s.send("", head+`"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":7,"total_tokens":%d}}`, s.InputTokens, s.InputTokens+7)
 		s.send("", "[DONE]")
 	}

@@ -3,6 +3,7 @@
 package testmodel
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -17,6 +18,7 @@ import (
 type Call struct {
 	Name, Arguments string
 	Namespace       string // in the Responses API
+	ID              string // in place of a numbered one
 }
 
 // Reply is one scripted answer.
@@ -25,8 +27,10 @@ type Reply struct {
 	Calls           []Call
 	// InputTokens is reported in place of an estimate.
 	InputTokens int
-	// Status, if not zero, refuses the request with Text.
+	// Status, if not zero, refuses the request with Text, which may be a whole JSON body.
 	Status int
+	// Stop is the reason for which the answer ends, in place of the usual one.
+	Stop string
 	// Cut ends the stream before its last event.
 	Cut bool
 	// Pause runs after each word of Text has been sent.
@@ -141,7 +145,10 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("Retry-After-Ms", "1")
 		w.WriteHeader(reply.Status)
-		_, _ = fmt.Fprintf(w, `{"type":"error","error":{"type":"invalid_request_error","message":%q}}`, reply.Text)
+		if !gjson.Parse(reply.Text).IsObject() {
+			reply.Text = fmt.Sprintf(`{"type":"error","error":{"type":"invalid_request_error","message":%q}}`, reply.Text)
+		}
+		_, _ = io.WriteString(w, reply.Text)
 		return
 	}
 	if reply.InputTokens == 0 {
@@ -160,9 +167,9 @@ func (m *Model) ids(reply Reply) (ids []string) {
 	if m.signed == nil {
 		m.signed = map[string]bool{}
 	}
-	for range reply.Calls {
+	for _, call := range reply.Calls {
 		m.calls++
-		if ids = append(ids, fmt.Sprint("call_", m.calls)); reply.Reasoning != "" {
+		if ids = append(ids, cmp.Or(call.ID, fmt.Sprint("call_", m.calls))); reply.Reasoning != "" {
 			m.signed[ids[len(ids)-1]] = true
 		}
 	}

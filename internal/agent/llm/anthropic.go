@@ -115,6 +115,10 @@ func (messagesAPI) blocks(m *model, message Message) []string {
 	if whole {
 		return blocks
 	}
+	// The API refuses its own flag on a result that has an image.
+	if message.Failed && len(message.Images) > 0 {
+		message.Text, message.Failed = message.resultText(), false
+	}
 	blocks = append(blocks, textBlocks(message.Content())...)
 	for _, image := range message.Images {
 		blocks = append(blocks, `{"type":"image","source":{"type":"base64","media_type":"`+image.MIME+`","data":"`+image.Data+`"}}`)
@@ -150,7 +154,8 @@ func (messagesAPI) reader(a *answer) func(gjson.Result) error {
 		case "content_block_stop":
 			a.finishBlock(block, content.String(), signature.String())
 		case "message_delta":
-			a.Usage.Output, a.CutShort = int(event.Get("usage.output_tokens").Int()), event.Get("delta.stop_reason").Str == "max_tokens"
+			a.Usage.Output = int(event.Get("usage.output_tokens").Int())
+			return a.stop(event.Get("delta.stop_reason").Str)
 		case "message_stop":
 			a.complete = true
 		}

@@ -44,11 +44,11 @@ func (api chatAPI) body(m *model, request Request) string {
 		case whole:
 			messages = append(messages, native...)
 		case message.Role == Assistant:
-			messages = append(messages, api.assistant(message.Text, message.Calls, nil).String())
+			messages = append(messages, api.respell(message, gjson.Parse(strings.Join(native, ""))))
 		case message.Role == User:
 			messages = append(messages, api.user(message.Content(), message.Images))
 		default:
-			messages = append(messages, `{"role":"tool","tool_call_id":`+jsontext.Quote(message.CallID)+`,"content":`+jsontext.Quote(api.resultText(message))+`}`)
+			messages = append(messages, `{"role":"tool","tool_call_id":`+jsontext.Quote(message.CallID)+`,"content":`+jsontext.Quote(message.resultText())+`}`)
 			// A tool's message cannot hold an image, and nothing may come between the results of one turn.
 			if images = append(images, message.Images...); images != nil && (i+1 == len(request.Messages) || request.Messages[i+1].Role != ToolRole) {
 				messages, images = append(messages, api.user("These images are part of the tool results above.", images)), nil
@@ -68,6 +68,21 @@ func (chatAPI) user(text string, images []Image) string {
 		parts = append(parts, `{"type":"image_url","image_url":{"url":`+image.dataURL()+`}}`)
 	}
 	return `{"role":"user","content":` + array(parts) + `}`
+}
+
+// respell spells an answer anew, with the reasoning and the signatures of its original, if it has one.
+func (api chatAPI) respell(message Message, original gjson.Result) string {
+	extras := map[int]string{}
+	for i, call := range original.Get("tool_calls").Array() {
+		extras[i] = call.Get("extra_content").Raw
+	}
+	spelled := api.assistant(message.Text, message.Calls, extras)
+	for key, value := range jsontext.Members(original) {
+		if strings.HasPrefix(key, "reasoning") {
+			spelled.Set(key, value.Raw)
+		}
+	}
+	return spelled.String()
 }
 
 // assistant spells an answer. extras holds Gemini's signature for each call that has one.
@@ -133,7 +148,8 @@ func (r *chatReader) read(chunk gjson.Result) error {
 		} else if r.reasoningKey != "" {
 			message.Set(r.reasoningKey, jsontext.Quote(r.reasoning.String()))
 		}
-		r.complete, r.CutShort, r.Native = true, reason == "length", []string{message.String()}
+		r.complete, r.Native = true, []string{message.String()}
+		return r.stop(reason)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 )
 
 // Role is who a message is from.
@@ -62,6 +63,8 @@ type Message struct {
 	// Rewritten means that Native holds only the reasoning.
 	Rewritten bool `json:"rewritten,omitempty"`
 	CutShort  bool `json:"cutShort,omitempty"`
+	// Omitted is what had to be left out of the request before Model gave this answer.
+	Omitted []Omission `json:"omitted,omitempty"`
 
 	CallID string `json:"callId,omitempty"`
 	Failed bool   `json:"failed,omitempty"`
@@ -69,10 +72,17 @@ type Message struct {
 
 // Rewrite must follow any change to an answer's text or calls, or the model would get the original back.
 func (m Message) Rewrite() Message {
-	m.Rewritten = true
-	m.Native = slices.DeleteFunc(slices.Clone(m.Native), func(block string) bool {
-		return !slices.Contains([]string{"thinking", "redacted_thinking", "reasoning"}, gjson.Get(block, "type").Str)
-	})
+	var reasoning []string
+	for _, block := range m.Native {
+		switch gjson.Get(block, "type").Str {
+		case "thinking", "redacted_thinking", "reasoning":
+			reasoning = append(reasoning, block)
+		case "": // Chat Completions keeps its reasoning in the message itself
+			block, _ = sjson.Delete(block, "content") // the path is a constant
+			reasoning = append(reasoning, block)
+		}
+	}
+	m.Native, m.Rewritten = reasoning, true
 	return m
 }
 
@@ -103,6 +113,14 @@ func inCallOrder(messages []Message) []Message {
 		slices.SortFunc(messages[at+1:end], func(a, b Message) int { return position[a.CallID] - position[b.CallID] })
 	}
 	return messages
+}
+
+// resultText marks a failure in words, for where an API has no flag for one.
+func (m Message) resultText() string {
+	if m.Failed {
+		return "Error: " + m.Text
+	}
+	return m.Text
 }
 
 // Content is a message's text with what is attached to it.
@@ -140,6 +158,20 @@ type Request struct {
 	Tools    []Tool
 	// CacheKey groups the requests that share a prefix.
 	CacheKey string
+
+	unreasoning bool
+}
+
+// Tokens estimates a request's size.
+func (r Request) Tokens() int {
+	tokens := len(r.System) / bytesPerToken
+	for _, tool := range r.Tools {
+		tokens += tool.Tokens()
+	}
+	for _, message := range r.Messages {
+		tokens += message.Tokens()
+	}
+	return tokens
 }
 
 // Delta is a piece of an answer that is still arriving.

@@ -7,12 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"net/http"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -80,26 +77,19 @@ func (a *answer) write(text string, reasoning bool) {
 	}
 }
 
-// statusError is a refusal over HTTP, as either SDK reports it.
-type statusError struct {
-	status int
-	body   string
-}
-
-func (e *statusError) Error() string {
-	body := gjson.Parse(e.body)
-	message := cmp.Or(body.Get("error.message").Str, body.Get("message").Str, body.Get("0.error.message").Str, body.Get("error").Str, strings.TrimSpace(e.body))
-	return strings.TrimSuffix(fmt.Sprintf("HTTP %d: %.600s", e.status, message), ": ")
-}
-
-// refusalIn reads a response that is not a stream. The SDKs leave its body readable.
-func refusalIn(response *http.Response, err error) error {
-	if response == nil || response.StatusCode < 300 {
-		return err
+// stop takes the reason for which an answer ended, in any API's words.
+func (a *answer) stop(reason string) error {
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(reason), word) })
 	}
-	defer response.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<16)) // a partial excuse will do
-	return &statusError{response.StatusCode, string(body)}
+	switch {
+	case has("malformed", "error"):
+		return brokenStream{fmt.Errorf("its answer was faulty (%s)", reason)}
+	case has("refusal", "filter", "safety"):
+		return fmt.Errorf("its provider stopped the answer (%s). Reword the request, or start a new thread", reason)
+	}
+	a.CutShort = has("length", "max_", "context_window")
+	return nil
 }
 
 // brokenStream is a failure after the request was accepted, which the SDKs do not retry.
@@ -113,12 +103,30 @@ func (m *model) Generate(ctx context.Context, request Request, stream func(Delta
 			return Message{}, &RefusedToolError{tool.Name, err.Error()}
 		}
 	}
-	body := m.api.body(m, request)
+	request.omitAsBefore(m.name)
+	var omitted []Omission
+	for body := m.api.body(m, request); ; {
+		message, err := m.send(ctx, body, stream)
+		refused := body
+		if part := omissionFor(err); part != "" {
+			request.omit(part, len(request.Messages))
+			if body = m.api.body(m, request); body != refused {
+				omitted = append(omitted, part)
+				continue
+			}
+		}
+		message.Omitted = omitted
+		return message, m.explain(ctx, err, request.Tools)
+	}
+}
+
+// send tries again when a stream breaks.
+func (m *model) send(ctx context.Context, body string, stream func(Delta)) (Message, error) {
 	for attempt := 0; ; attempt++ {
 		message, err := m.attempt(ctx, body, stream)
 		// Once the person has seen part of an answer, another would not continue it.
 		if _, broken := errors.AsType[brokenStream](err); !broken || message.Text+message.Reasoning != "" || attempt == maxRetries/2 {
-			return message, m.explain(ctx, err, request.Tools)
+			return message, err
 		}
 		select {
 		case <-ctx.Done():
@@ -153,45 +161,6 @@ func (m *model) attempt(ctx context.Context, body string, stream func(Delta)) (m
 		a.Calls[i].Arguments = cmp.Or(strings.TrimSpace(a.Calls[i].Arguments), "{}")
 	}
 	return a.Message, nil
-}
-
-func (m *model) explain(ctx context.Context, err error, tools []Tool) error {
-	if err == nil || ctx.Err() != nil {
-		return err
-	}
-	text, advice := err.Error(), ""
-	if regexp.MustCompile(`(?i)prompt is too long|context[ _](length|window|size)|exceeds the maximum number of tokens`).MatchString(text) {
-		return fmt.Errorf("%w: %s", ErrTooLong, m.to.secrets.String(text))
-	}
-	switch refusal, refused := errors.AsType[*statusError](err); {
-	case !refused:
-	case refusal.status == http.StatusBadRequest:
-		if name := blamedTool(refusal.body, tools); name != "" {
-			return &RefusedToolError{name, m.to.secrets.String(text)}
-		}
-	case refusal.status == http.StatusUnauthorized:
-		advice = ". Check " + cmp.Or(m.to.keyVariable, "api_key_env")
-	case refusal.status == http.StatusNotFound:
-		advice = ". Check the model's name and the base URL"
-	}
-	return m.to.secrets.Error(fmt.Errorf("%s failed: %w%s", m.name, err, advice))
-}
-
-// blamedTool finds the tool that a refusal is about. Each provider points at it differently.
-func blamedTool(refusal string, tools []Tool) string {
-	for _, pattern := range []string{`function_declarations\[(\d+)\]`, `\btools[.\[](\d+)`} {
-		if match := regexp.MustCompile(pattern).FindStringSubmatch(refusal); match != nil {
-			if at, err := strconv.Atoi(match[1]); err == nil && at < len(tools) {
-				return tools[at].Name
-			}
-		}
-	}
-	for _, tool := range tools {
-		if strings.Contains(refusal, "schema for function '"+tool.Name+"'") {
-			return tool.Name
-		}
-	}
-	return ""
 }
 
 // sdkStream is what both SDKs' streams do.

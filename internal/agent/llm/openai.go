@@ -53,11 +53,3 @@ func (openAI) adapt(tool Tool) (Tool, error) {
 func (openAI) function(tool Tool) string {
 	return `"name":` + jsontext.Quote(tool.Name) + `,"description":` + jsontext.Quote(tool.Description) + `,"parameters":` + tool.Schema
 }
-
-// resultText marks a failure in words, since these APIs have no flag for one.
-func (openAI) resultText(message Message) string {
-	if message.Failed {
-		return "Error: " + message.Text
-	}
-	return message.Text
-}

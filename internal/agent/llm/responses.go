@@ -25,7 +25,9 @@ func (api responsesAPI) body(m *model, request Request) string {
 	body.Set("stream", "true")
 	// The conversation is not kept at the provider, so its reasoning comes back to be sent again.
 	body.Set("store", "false")
-	body.Set("include", `["reasoning.encrypted_content"]`)
+	if !request.unreasoning {
+		body.Set("include", `["reasoning.encrypted_content"]`)
+	}
 	if request.CacheKey != "" {
 		body.Set("prompt_cache_key", jsontext.Quote(request.CacheKey))
 	}
@@ -44,7 +46,7 @@ func (api responsesAPI) body(m *model, request Request) string {
 	return body.String()
 }
 
-func (api responsesAPI) items(m *model, message Message) []string {
+func (responsesAPI) items(m *model, message Message) []string {
 	content := func(text string) string {
 		if message.Images == nil {
 			return jsontext.Quote(text)
@@ -56,7 +58,7 @@ func (api responsesAPI) items(m *model, message Message) []string {
 		return array(parts)
 	}
 	if message.Role == ToolRole {
-		return []string{`{"type":"function_call_output","call_id":` + jsontext.Quote(message.CallID) + `,"output":` + content(api.resultText(message)) + `}`}
+		return []string{`{"type":"function_call_output","call_id":` + jsontext.Quote(message.CallID) + `,"output":` + content(message.resultText()) + `}`}
 	}
 	items, whole := message.replay(m.name)
 	if whole {
@@ -86,10 +88,13 @@ func (responsesAPI) reader(a *answer) func(gjson.Result) error {
 		case "response.completed", "response.incomplete":
 			usage := event.Get("response.usage")
 			a.Usage = Usage{int(usage.Get("input_tokens").Int()), int(usage.Get("input_tokens_details.cached_tokens").Int()), int(usage.Get("output_tokens").Int())}
-			a.complete, a.CutShort = true, kind == "response.incomplete"
+			a.complete = true
 			// The API refuses reasoning that has nothing after it.
 			if !slices.ContainsFunc(a.Native, func(item string) bool { return gjson.Get(item, "type").Str != "reasoning" }) {
 				a.Native = nil
+			}
+			if kind == "response.incomplete" {
+				return a.stop(cmp.Or(event.Get("response.incomplete_details.reason").Str, "max_output_tokens"))
 			}
 		case "response.failed", "error":
 			return brokenStream{errors.New(cmp.Or(event.Get("response.error.message").Str, event.Get("message").Str, event.Raw))}

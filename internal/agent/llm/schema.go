@@ -65,14 +65,28 @@ func mergedProperties(root gjson.Result) string {
 }
 
 // withItems gives every array an "items", which OpenAI and Gemini demand.
-func withItems(schema gjson.Result) string {
-	if !strings.Contains(schema.Raw, `"array"`) {
-		return schema.Raw
+func withItems(root gjson.Result) string {
+	if !strings.Contains(root.Raw, `"array"`) {
+		return root.Raw
 	}
+	return rebuild(root, nil, func(schema gjson.Result, rebuilt *jsontext.Object) {
+		if slices.ContainsFunc(schema.Get("type").Array(), func(t gjson.Result) bool { return t.Str == "array" }) && !schema.Get("items").Exists() {
+			rebuilt.Set("items", "{}")
+		}
+	})
+}
+
+// withoutBounds leaves it to the server to check the form and the size of values.
+func withoutBounds(root gjson.Result) string {
+	return rebuild(root, []string{"pattern", "minLength", "maxLength", "minItems", "maxItems"}, func(gjson.Result, *jsontext.Object) {})
+}
+
+// rebuild copies a schema, and each one within it, without the dropped keywords and with what finish adds.
+func rebuild(schema gjson.Result, dropped []string, finish func(schema gjson.Result, rebuilt *jsontext.Object)) string {
 	if schema.IsArray() {
 		var each []string
 		for _, element := range schema.Array() {
-			each = append(each, withItems(element))
+			each = append(each, rebuild(element, dropped, finish))
 		}
 		return array(each)
 	}
@@ -85,17 +99,17 @@ func withItems(schema gjson.Result) string {
 		case "properties", "$defs", "definitions", "patternProperties":
 			var named jsontext.Object
 			for name, inner := range jsontext.Members(value) {
-				named.Set(name, withItems(inner))
+				named.Set(name, rebuild(inner, dropped, finish))
 			}
 			object.Set(key, named.String())
 		case "items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf":
-			object.Set(key, withItems(value))
+			object.Set(key, rebuild(value, dropped, finish))
 		default:
-			object.Set(key, value.Raw)
+			if !slices.Contains(dropped, key) {
+				object.Set(key, value.Raw)
+			}
 		}
 	}
-	if slices.ContainsFunc(schema.Get("type").Array(), func(t gjson.Result) bool { return t.Str == "array" }) && !schema.Get("items").Exists() {
-		object.Set("items", "{}")
-	}
+	finish(schema, &object)
 	return object.String()
 }

@@ -116,3 +116,16 @@ func (t *Tool) Matches(patterns ...string) bool {
 	rulings, _ := filter.Apply(t.Server, []string{t.Name, cmp.Or(t.Bare, t.Name)})
 	return !rulings[1].Kept && (t.Server != "" || !rulings[1].ViaPrefix) || !rulings[0].Kept && !rulings[0].ViaPrefix
 }
+
+// Grants is Matches for patterns that let a tool run unasked. One that starts with
+// another server's prefix is meant for that server, and does not reach a bare name here.
+func (b Box) Grants(t *Tool, patterns ...string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		isOthers := func(server Server) bool { return server.Name != t.Server && strings.HasPrefix(pattern, server.Name+"_") }
+		if t.Server == "" || !slices.ContainsFunc(b.Servers, isOthers) {
+			return t.Matches(pattern)
+		}
+		inFull := Tool{Tool: t.Tool, Bare: t.Server + "_" + t.Bare}
+		return inFull.Matches(pattern)
+	})
+}
