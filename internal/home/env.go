@@ -6,8 +6,6 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/joho/godotenv"
-
 	"patchbay/internal/expand"
 	"patchbay/internal/textfile"
 )
@@ -135,24 +133,33 @@ func readAssignment(lines []string, lookup expand.Lookup) (name, value string, u
 	return name, value, used
 }
 
+// unquote reads a value as dcode's python-dotenv does. Go's dotenv libraries drop the backslashes of a Windows path.
 func unquote(first string, following []string) (value string, used int) {
-	if trimmed := strings.TrimSpace(first); trimmed == "" || trimmed[0] != '"' && trimmed[0] != '\'' {
-		// godotenv would end the value at the last " #", and dcode ends it at the first.
+	text := strings.TrimLeft(first, " \t")
+	if text == "" || text[0] != '"' && text[0] != '\'' {
 		first, _, _ = strings.Cut(first, " #")
 		first, _, _ = strings.Cut(first, "\t#")
 		return strings.TrimSpace(first), 1
 	}
-	// godotenv would eat the $WORD in a password; no text file holds a NUL.
-	const dollar = "\x00"
-	statement := "V=" + first
-	for used = 1; ; used++ {
-		parsed, err := godotenv.Unmarshal(strings.ReplaceAll(statement, "$", dollar))
-		if err == nil && len(parsed) == 1 {
-			return strings.ReplaceAll(parsed["V"], dollar, "$"), used
-		}
-		if used > len(following) {
-			return "", 0
-		}
-		statement += "\n" + following[used-1]
+	escapes, meanings := `\'`, `\'`
+	if text[0] == '"' {
+		escapes, meanings = `\'"abfnrtv`, "\\'\"\a\b\f\n\r\t\v"
 	}
+	text += "\n" + strings.Join(following, "\n") + "\n"
+	var decoded []byte
+	for at := 1; at < len(text)-1; at++ {
+		switch escape := strings.IndexByte(escapes, text[at+1]); {
+		case text[at] == '\\' && escape >= 0:
+			decoded, at = append(decoded, meanings[escape]), at+1
+		case text[at] != text[0]:
+			decoded = append(decoded, text[at])
+		default:
+			rest, _, _ := strings.Cut(text[at+1:], "\n")
+			if rest = strings.TrimSpace(rest); rest != "" && rest[0] != '#' {
+				return "", 0
+			}
+			return string(decoded), strings.Count(text[:at], "\n") + 1
+		}
+	}
+	return "", 0
 }

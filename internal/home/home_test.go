@@ -43,6 +43,21 @@ func TestDotenvAsPeopleWriteIt(t *testing.T) {
 	Lacks(t, err.Error(), "secret-text")
 }
 
+func TestQuotedDotenvValuesKeepTheirBackslashesAndQuotes(t *testing.T) {
+	for written, want := range map[string]string{
+		`"C:\Users\me"`: `C:\Users\me`, `"say \"hi\"" # why`: `say "hi"`, `"a\tb\\"`: "a\tb\\", `'it\'s C:\temp'`: `it's C:\temp`, `""`: "", `" # "`: " # ",
+	} {
+		vars, err := home.ParseDotenv("A="+written, nil)
+		Must(t, err)
+		Equal(t, vars, home.Vars{"A": want})
+	}
+	for _, written := range []string{`"C:\dir\"`, `"a"b`, `'`} {
+		vars, err := home.ParseDotenv("A="+written+"\nB=\"next\"", nil)
+		Fails(t, err, "line 1")
+		Equal(t, vars, home.Vars{"B": "next"})
+	}
+}
+
 func TestBadDotenvLineBlocksProjectsOnlyIfItMayHoldADenial(t *testing.T) {
 	w := NewWorld(t)
 	w.Write(DotEnv, "oops\n")
