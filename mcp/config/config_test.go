@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"patchbay/internal/home"
+	"patchbay/internal/jsontext"
 	. "patchbay/internal/testkit"
 	"patchbay/mcp/config"
 )
@@ -139,6 +140,23 @@ func TestExpansionCoversEveryField(t *testing.T) {
 	Fails(t, err, "headers.X-Key", "GONE is not set")
 	_, err = entry(t, `{"url": "https://h", "headers": {"X": "a\r\nEvil: 1"}}`).Expand(env)
 	Fails(t, err, "line break")
+}
+
+func TestCredentialsAreFoundInsideArguments(t *testing.T) {
+	const secret = "c2VjcmV0OTk5"
+	withArg := func(arg string) config.Entry { return entry(t, `{"command": "x", "args": [`+jsontext.Quote(arg)+`]}`) }
+	for _, form := range []string{
+		"DATABASE_URI=postgres://u:@@db/x", "--dsn=postgres://u:@@db/x", "Authorization: Basic @==", "Authorization:Bearer @",
+		"--header=X-Api-Key:@", "--env=TOKEN=@", `{"apiKey":"@"}`, `--config={"headers":{"Authorization":"Bearer @"}}`,
+	} {
+		spec := withArg(strings.Replace(form, "@", secret, 1))
+		Lacks(t, spec.Masked().Args[0], secret)
+		Equal(t, len(spec.LiteralCredentials()), 1)
+	}
+	for _, harmless := range []string{"mcp-auth:2026.12.01", "Authorization:${AUTH}", "--token=${API_KEY:-}", "--port=8080"} {
+		Equal(t, withArg(harmless).Masked().Args[0], harmless)
+		Equal(t, withArg(harmless).LiteralCredentials(), nil)
+	}
 }
 
 func TestMaskedHidesLiteralsAndKeepsReferences(t *testing.T) {

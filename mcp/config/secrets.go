@@ -5,7 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"patchbay/internal/expand"
+	"patchbay/internal/jsontext"
 	"patchbay/internal/redact"
 )
 
@@ -25,23 +28,56 @@ func (s Spec) credentials() []Pair {
 		found = append(found, urlCredentials(pair.Value)...)
 	}
 	for i, arg := range s.Args {
-		name, value, joined := strings.Cut(arg, "=")
-		if !joined {
-			name, value, joined = strings.Cut(arg, ": ")
+		if strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") && i+1 < len(s.Args) && !strings.HasPrefix(s.Args[i+1], "-") {
+			found = append(found, namedCredential(arg, s.Args[i+1])...)
 		}
-		if !joined && strings.HasPrefix(arg, "-") && i+1 < len(s.Args) && !strings.HasPrefix(s.Args[i+1], "-") {
-			value = s.Args[i+1]
-		}
-		if namesCredential(name) && !strings.Contains(name, "/") {
-			found = append(found, Pair{strings.TrimLeft(name, "-"), withoutScheme(value)})
-		}
-		found = append(found, urlCredentials(arg)...)
+		found = append(found, credentialsIn(arg, maxArgumentNesting)...)
 		for _, token := range redact.Tokens(arg) {
 			found = append(found, Pair{"token", token})
 		}
 	}
 	found = append(found, urlCredentials(s.URL)...)
 	return slices.DeleteFunc(found, func(p Pair) bool { return p.Value == "" })
+}
+
+// maxArgumentNesting is room for --env=CONFIG={"headers":{"Authorization":"…"}} and more.
+const maxArgumentNesting = 6
+
+// credentialsIn looks into an argument that is a URL, a JSON object, an assignment or a header, and into its values.
+func credentialsIn(text string, depth int) []Pair {
+	found := urlCredentials(text)
+	if depth == 0 {
+		return found
+	}
+	var pairs []Pair
+	if object := gjson.Parse(text); object.IsObject() {
+		for name, value := range jsontext.Members(object) {
+			pairs = append(pairs, Pair{name, jsontext.Plain(value)})
+		}
+	} else if name, value, isHeader := cutHeader(text); isHeader {
+		pairs = []Pair{{name, value}}
+	} else if name, value, assigns := strings.Cut(text, "="); assigns {
+		pairs = []Pair{{name, value}}
+	}
+	for _, pair := range pairs {
+		found = slices.Concat(found, namedCredential(pair.Name, pair.Value), credentialsIn(pair.Value, depth-1))
+	}
+	return found
+}
+
+// cutHeader needs a space after the colon, or a header's name, since an image's tag and a port follow one too.
+func cutHeader(text string) (name, value string, isHeader bool) {
+	name, value, _ = strings.Cut(text, ":")
+	lower := strings.ToLower(name)
+	known := strings.HasPrefix(lower, "x-") || slices.Contains([]string{"authorization", "api-key", "apikey", "cookie"}, lower)
+	return name, strings.TrimSpace(value), !strings.Contains(name, "=") && (known || strings.HasPrefix(value, " "))
+}
+
+func namedCredential(name, value string) []Pair {
+	if !namesCredential(name) || strings.Contains(name, "/") {
+		return nil
+	}
+	return []Pair{{strings.TrimLeft(name, "-"), withoutScheme(value)}}
 }
 
 // LiteralCredentials names the credentials that are written out in place of a ${VAR}.
