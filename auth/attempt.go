@@ -3,7 +3,9 @@ package auth
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -38,7 +40,7 @@ func (l *Login) Begin(ctx context.Context, choices Choices) (*Attempt, error) {
 	}
 	if err := begin(ctx); err != nil {
 		a.callback.close()
-		return nil, l.store.opts.Secrets.Error(err)
+		return nil, l.store.opts.Secrets.Error(l.dropRefusedScopes(err))
 	}
 	return a, nil
 }
@@ -57,9 +59,23 @@ func (a *Attempt) Wait(ctx context.Context) error {
 	defer cancel()
 	token, err := a.obtain(waiting)
 	if err != nil {
-		return a.login.store.opts.Secrets.Error(cmp.Or(context.Cause(waiting), err))
+		return a.login.store.opts.Secrets.Error(cmp.Or(context.Cause(waiting), a.login.dropRefusedScopes(err)))
 	}
 	return a.save(context.WithoutCancel(ctx), token)
+}
+
+// dropRefusedScopes keeps a step-up that the issuer will not grant from failing every later login.
+func (l *Login) dropRefusedScopes(err error) error {
+	no, refused := errors.AsType[*refusal](err)
+	if !refused || no.code != "invalid_scope" && no.code != "access_denied" {
+		return err
+	}
+	more := l.readNotes().MoreScopes
+	if more == nil {
+		return err
+	}
+	l.note(func(n *notes) { n.MoreScopes = nil })
+	return fmt.Errorf("%w. The next login will not ask for %s", err, strings.Join(more, " "))
 }
 
 func (a *Attempt) save(ctx context.Context, token *oauth2.Token) error {
@@ -78,6 +94,7 @@ func (a *Attempt) save(ctx context.Context, token *oauth2.Token) error {
 		login.record = login.with("tokens.scope", jsontext.Quote(strings.Join(l.scopes, " ")))
 	}
 	login.record = login.withToken(token)
+	l.note(func(n *notes) { n.LoginID = rand.Text() }) // first, since the save wakes other processes
 	if err := l.save(ctx, login); err != nil {
 		return err
 	}

@@ -43,13 +43,16 @@ func (a *Attempt) beginBrowser(ctx context.Context) (err error) {
 	if a.client, err = l.client(ctx, a.choices, redirect); err != nil {
 		return err
 	}
-	i, verifier, prompt := a.issuer(), oauth2.GenerateVerifier(), ""
-	if slices.Contains(l.scopes, "offline_access") {
-		prompt = "consent" // OpenID Connect ignores offline_access without it
+	i, verifier := a.issuer(), oauth2.GenerateVerifier()
+	extras := []string{"team", strings.TrimSpace(a.choices.Team)}
+	if sameIssuer(l.Issuer, googleIssuer) {
+		extras = append(extras, "access_type", "offline", "prompt", "consent")
+	} else if slices.Contains(l.scopes, "offline_access") {
+		extras = append(extras, "prompt", "consent") // OpenID Connect ignores offline_access without it
 	}
 	i.config.RedirectURL = redirect
 	a.Expires = time.Now().Add(loginPatience)
-	a.Link = i.config.AuthCodeURL(a.callback.state, append(i.options("team", strings.TrimSpace(a.choices.Team), "prompt", prompt), oauth2.S256ChallengeOption(verifier))...)
+	a.Link = i.config.AuthCodeURL(a.callback.state, append(i.options(extras...), oauth2.S256ChallengeOption(verifier))...)
 	a.obtain = func(ctx context.Context) (*oauth2.Token, error) {
 		var answer url.Values
 		select {
@@ -73,7 +76,7 @@ func (a *Attempt) beginBrowser(ctx context.Context) (err error) {
 // checkAnswer follows RFC 9207, which compares issuers as plain strings, errors included.
 func checkAnswer(answer url.Values, m metadata) error {
 	switch {
-	case answer.Has("iss") && answer.Get("iss") != m.issuer():
+	case answer.Has("iss") && answer.Get("iss") != m.issuer() && !isTenantOf(m.issuer(), answer.Get("iss")):
 		return fmt.Errorf("the answer came from %q, not from %s, so it was not used", answer.Get("iss"), m.issuer())
 	case !answer.Has("iss") && m.get("authorization_response_iss_parameter_supported").Bool():
 		return fmt.Errorf("the answer does not name its issuer, which %s promises to, so it was not used", m.issuer())

@@ -70,7 +70,7 @@ func (s *Store) discover(ctx context.Context, launch config.Launch, known notes)
 		// Revision 2025-03-26 has default paths.
 		found.metadata = metadata(fmt.Sprintf(`{"issuer":%q,"authorization_endpoint":%q,"token_endpoint":%q,"registration_endpoint":%q}`,
 			origin, origin+"/authorize", origin+"/token", origin+"/register"))
-	case named != "" && !sameIssuer(issuer, named) && (!isSlack(issuer) || !isSlack(named)):
+	case named != "" && !sameIssuer(issuer, named) && !isTenantOf(issuer, named) && (!isSlack(issuer) || !isSlack(named)):
 		return found, fmt.Errorf("the authorization server %s claims to be %s, so it was not used", named, issuer)
 	}
 	return found, found.metadata.check()
@@ -113,7 +113,7 @@ func (s *Store) firstDocument(ctx context.Context, owner *url.URL, key string, a
 		switch {
 		case status == http.StatusOK && jsontext.Valid(body) && gjson.Get(body, key).Str != "":
 			return gjson.Parse(body), nil
-		case status >= 500:
+		case isOutage(status):
 			err = fmt.Errorf("%s answered HTTP %d", u.Host, status)
 		}
 		outage = cmp.Or(outage, err)
@@ -144,5 +144,9 @@ func (s *Store) challengeOf(ctx context.Context, launch config.Launch) (challeng
 		return challenge{}, fmt.Errorf("cannot reach the server: %w", err)
 	}
 	defer response.Body.Close()
+	// Some servers answer 500 to a request that they do not expect.
+	if isOutage(response.StatusCode) && response.StatusCode != http.StatusInternalServerError {
+		return challenge{}, fmt.Errorf("the server answered HTTP %d; try again later", response.StatusCode)
+	}
 	return readChallenge(response.Header), nil
 }

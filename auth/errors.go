@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 
+	"patchbay/internal/redact"
+
 	"golang.org/x/oauth2"
 )
 
@@ -36,7 +38,11 @@ func (r *refusal) Error() string {
 	if r.description == "" {
 		return r.code
 	}
-	return fmt.Sprintf("%s: %.300s", r.code, r.description)
+	return r.code + ": " + redact.Shorten(r.description, 300)
+}
+
+func isOutage(status int) bool {
+	return status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
 }
 
 // classify tells a refusal from an outage. It never quotes a body, which may hold a token.
@@ -47,7 +53,7 @@ func classify(err error) error {
 	}
 	status := reply.Response.StatusCode
 	switch {
-	case status >= 500 || status == http.StatusTooManyRequests || slices.Contains([]string{"temporarily_unavailable", "server_error"}, reply.ErrorCode):
+	case isOutage(status) || slices.Contains([]string{"temporarily_unavailable", "server_error"}, reply.ErrorCode):
 	case reply.ErrorCode != "" || status == http.StatusBadRequest || status == http.StatusUnauthorized:
 		return &refusal{cmp.Or(reply.ErrorCode, reply.Response.Status), reply.ErrorDescription}
 	}

@@ -1,14 +1,18 @@
 package auth
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 )
@@ -46,7 +50,28 @@ func (i issuer) RoundTrip(request *http.Request) (*http.Response, error) {
 	if i.config.Endpoint.AuthStyle == oauth2.AuthStyleInHeader {
 		request.SetBasicAuth(url.QueryEscape(i.config.ClientID), url.QueryEscape(i.config.ClientSecret))
 	}
-	return i.store.opts.Network.RoundTrip(request)
+	response, err := i.store.opts.Network.RoundTrip(request)
+	if err == nil {
+		err = mendReply(response)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return response, nil
+}
+
+// mendReply respells the JSON that x/oauth2 would throw away, and with it the only copy of a new token.
+func mendReply(response *http.Response) error {
+	raw, err := io.ReadAll(io.LimitReader(response.Body, maxDocumentBytes))
+	_ = response.Body.Close()
+	if reply := gjson.ParseBytes(raw); reply.IsObject() {
+		response.Header.Set("Content-Type", "application/json")
+		if lifetime := reply.Get("expires_in"); lifetime.Exists() {
+			raw, _ = sjson.SetBytes(raw, "expires_in", int64(lifetime.Float())) // the path is a constant
+		}
+	}
+	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(raw)), int64(len(raw))
+	return err
 }
 
 func (i issuer) httpClient() *http.Client {

@@ -30,3 +30,16 @@ func isSlack(address string) bool {
 	u, err := url.Parse(address)
 	return err == nil && strings.HasSuffix("."+strings.ToLower(u.Hostname()), ".slack.com")
 }
+
+// googleIssuer has no offline_access scope, and gives a refresh token only when asked in its own way.
+const googleIssuer = "https://accounts.google.com"
+
+// isTenantOf reports whether issuer fills in a template. Microsoft Entra's shared
+// endpoints publish their issuer with "{tenantid}" for one segment of its path.
+func isTenantOf(template, issuer string) bool {
+	before, after, shared := strings.Cut(template, "/{tenantid}/")
+	rest, sameStart := strings.CutPrefix(issuer, before+"/")
+	_, rest, _ = strings.Cut(rest, "/")
+	_, err := secure(before)
+	return shared && err == nil && sameStart && sameIssuer(rest, after)
+}

@@ -26,6 +26,10 @@ type session struct {
 	read    bool     // login has been read at all
 	failed  bool     // the last request lacked a usable login
 	refused map[string]error
+
+	// The login that the connection began with, and the vault's stamp then.
+	firstID    string
+	firstStamp [2]int64
 }
 
 func (s *session) unattended() bool { return s.launch.OAuth.Grant == config.GrantClientCredentials }
@@ -58,7 +62,8 @@ func (s *session) outdated() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	stamp := s.stamp()
-	return s.read && stamp != s.seen && (s.failed || s.login.accessToken() == "" || stamp == [2]int64{})
+	replaced := s.read && stamp != s.firstStamp && s.readNotes().LoginID != s.firstID
+	return replaced || s.read && stamp != s.seen && (s.failed || s.login.accessToken() == "" || stamp == [2]int64{})
 }
 
 // current reads the vault only when it has changed.
@@ -73,6 +78,9 @@ func (s *session) current(ctx context.Context) (held, error) {
 	login, err := s.load(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if !s.read {
+		s.firstID, s.firstStamp = s.readNotes().LoginID, stamp
+	}
 	s.login, s.seen, s.read, s.failed = login, stamp, true, err != nil
 	return login, err
 }
@@ -144,7 +152,8 @@ func (s *session) refresh(ctx context.Context, stale held) (held, error) {
 	}
 	login.record = login.withToken(token)
 	if err := s.save(ctx, login); err != nil {
-		slog.Error("cannot save a refreshed login; it lasts for this run", "server", s.launch.Name, "error", err)
+		slog.Error("cannot save a refreshed login; it is kept in memory", "server", s.launch.Name, "error", err)
+		s.store.unsaved.put(s.vault, login)
 	}
 	s.keep(login)
 	return login, nil
@@ -152,12 +161,15 @@ func (s *session) refresh(ctx context.Context, stale held) (held, error) {
 
 // completed fills in what a record of dcode's may lack. A stored issuer is never replaced.
 func (s *session) completed(ctx context.Context, r record) (record, error) {
-	if r.metadata().issuer() != "" && r.get("patchbay.resource").Exists() {
+	if r.metadata().endpoint("token") == "" {
+		// Only the server's challenge may say where its issuer is.
+		found, _, err := s.survey(ctx, s.launch)
+		return r.withIssuer(found), err
+	}
+	if r.get("patchbay.resource").Exists() {
 		return r, nil
 	}
-	found, err := s.store.discover(ctx, s.launch, s.readNotes())
-	if r.metadata().endpoint("token") != "" {
-		found.metadata, err = r.metadata(), nil
-	}
-	return r.withIssuer(found), err
+	found, _ := s.store.discover(ctx, s.launch, s.readNotes()) // the resource is known even so
+	found.metadata = r.metadata()
+	return r.withIssuer(found), nil
 }

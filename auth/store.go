@@ -39,6 +39,7 @@ type Store struct {
 	refreshes singleflight.Group
 	// sending is held for reading by each refresh from its request until it is saved.
 	sending sync.RWMutex
+	unsaved unsaved
 
 	mu       sync.Mutex
 	sessions map[string]*session // by server name
@@ -148,14 +149,17 @@ func (s *Store) Forget(ctx context.Context, launch config.Launch) bool {
 
 // Close waits briefly for refreshes that have been sent: a single-use token is lost unless its successor is saved.
 func (s *Store) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), closePatience)
+	defer cancel()
 	idle := make(chan struct{})
 	go func() {
 		s.sending.Lock()
 		defer s.sending.Unlock()
+		s.unsaved.flush(ctx)
 		close(idle)
 	}()
 	select {
 	case <-idle:
-	case <-time.After(closePatience):
+	case <-ctx.Done():
 	}
 }

@@ -35,6 +35,8 @@ type notes struct {
 	// A preset client is only ever shown to the issuer that it was first used with.
 	PresetID     string `json:"presetId,omitempty"`
 	PresetIssuer string `json:"presetIssuer,omitempty"`
+	// LoginID changes with each login, and not with a refresh.
+	LoginID string `json:"loginId,omitempty"`
 	// Doubtful means that the issuer may have forgotten the registration.
 	Doubtful bool `json:"doubtful,omitempty"`
 }
@@ -95,6 +97,9 @@ func (v vault) readPlain() (record, error) {
 
 // load reads the newer login. It touches the keyring only when that is the sealed one.
 func (v vault) load(ctx context.Context) (held, error) {
+	if login, found := v.store.unsaved.get(v); found {
+		return login, nil
+	}
 	plain, err := v.readPlain()
 	if stamp := v.stamp(); stamp[1] == 0 || plain.accessToken() != "" && stamp[0] > stamp[1] {
 		v.store.mask(plain)

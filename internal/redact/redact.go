@@ -82,6 +82,14 @@ func (r *Redactor) Head(s string) string {
 	return s
 }
 
+// Shorten cuts text to about limit bytes between words, since half a secret would no longer be masked.
+func Shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return text[:strings.LastIndexAny(text[:limit], " \n\"")+1] + "…"
+}
+
 // Error masks err's message and keeps its chain for errors.Is and errors.As.
 func (r *Redactor) Error(err error) error {
 	if err == nil {

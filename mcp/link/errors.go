@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+
+	"patchbay/internal/redact"
 )
 
 // ErrSessionLost means that the server has forgotten the session, and so did not run the request.
@@ -31,7 +33,7 @@ type RPCError struct {
 }
 
 func (e *RPCError) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("%s (error %d) %.500s", e.Message, e.Code, e.Data))
+	return strings.TrimSpace(fmt.Sprintf("%s (error %d) %s", e.Message, e.Code, redact.Shorten(e.Data, 500)))
 }
 
 // HTTPError is a response that is not MCP.

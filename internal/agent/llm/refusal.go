@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"patchbay/internal/redact"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -27,7 +29,7 @@ func (e *statusError) Error() string {
 	if inner := body.Get("error.metadata.raw").Str; inner != "" {
 		message += ": " + cmp.Or(gjson.Get(inner, "error.message").Str, inner)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("HTTP %d: %.600s", e.status, message), ": ")
+	return strings.TrimSuffix(fmt.Sprintf("HTTP %d: %s", e.status, redact.Shorten(message, 600)), ": ")
 }
 
 // refusalIn reads a response that is not a stream. The SDKs leave its body readable.

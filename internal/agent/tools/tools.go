@@ -121,7 +121,9 @@ func (t *Tool) Matches(patterns ...string) bool {
 // another server's prefix is meant for that server, and does not reach a bare name here.
 func (b Box) Grants(t *Tool, patterns ...string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		isOthers := func(server Server) bool { return server.Name != t.Server && strings.HasPrefix(pattern, server.Name+"_") }
+		isOthers := func(server Server) bool {
+			return server.Name != t.Server && strings.HasPrefix(pattern, server.Name+"_")
+		}
 		if t.Server == "" || !slices.ContainsFunc(b.Servers, isOthers) {
 			return t.Matches(pattern)
 		}
