@@ -57,6 +57,13 @@ func TestARefusalThatNoOmissionMendsIsReported(t *testing.T) {
 	Equal(t, len(model.Requests()), 1)
 }
 
+func TestARefusalAboutSomethingElseCostsNoImage(t *testing.T) {
+	m := newMachine(t)
+	m.Servers(UserFile, "s", Stdio())
+	m.withModel(refusing("iVBOR", "The provisioned capacity is used up.", testmodel.Obedient))
+	Contains(t, m.exits(1, "-n", "s_media {}").err, "provisioned capacity")
+}
+
 func TestAStoppedAnswerIsNotTakenForAWholeOne(t *testing.T) {
 	onEachAPI(t, func(m machine, name string) {
 		t := m.T

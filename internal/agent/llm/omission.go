@@ -36,7 +36,7 @@ func omissionFor(err error) Omission {
 		return OldReasoning
 	case says(`schema conversion failed|failed to parse grammar`):
 		return SchemaBounds
-	case says(`image|multimodal|vision`) || refusal.status == http.StatusRequestEntityTooLarge:
+	case says(`image|multimodal|\bvision`) || refusal.status == http.StatusRequestEntityTooLarge:
 		return Images
 	}
 	return ""
