@@ -7,9 +7,9 @@ import (
 	"net/http"
 	"slices"
 
-	"patchbay/internal/redact"
-
 	"golang.org/x/oauth2"
+
+	"patchbay/internal/redact"
 )
 
 // RequiredError means that a person must log in before the request can succeed.

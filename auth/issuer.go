@@ -51,19 +51,18 @@ func (i issuer) RoundTrip(request *http.Request) (*http.Response, error) {
 		request.SetBasicAuth(url.QueryEscape(i.config.ClientID), url.QueryEscape(i.config.ClientSecret))
 	}
 	response, err := i.store.opts.Network.RoundTrip(request)
-	if err == nil {
-		err = mendReply(response)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return response, nil
+	return mendReply(response)
 }
 
 // mendReply respells the JSON that x/oauth2 would throw away, and with it the only copy of a new token.
-func mendReply(response *http.Response) error {
+func mendReply(response *http.Response) (*http.Response, error) {
 	raw, err := io.ReadAll(io.LimitReader(response.Body, maxDocumentBytes))
-	_ = response.Body.Close()
+	if _ = response.Body.Close(); err != nil {
+		return nil, err
+	}
 	if reply := gjson.ParseBytes(raw); reply.IsObject() {
 		response.Header.Set("Content-Type", "application/json")
 		if lifetime := reply.Get("expires_in"); lifetime.Exists() {
@@ -71,7 +70,7 @@ func mendReply(response *http.Response) error {
 		}
 	}
 	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(raw)), int64(len(raw))
-	return err
+	return response, nil
 }
 
 func (i issuer) httpClient() *http.Client {

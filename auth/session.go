@@ -61,9 +61,12 @@ func (s *session) finished(err error) error {
 func (s *session) outdated() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if !s.read {
+		return false
+	}
 	stamp := s.stamp()
-	replaced := s.read && stamp != s.firstStamp && s.readNotes().LoginID != s.firstID
-	return replaced || s.read && stamp != s.seen && (s.failed || s.login.accessToken() == "" || stamp == [2]int64{})
+	replaced := stamp != s.firstStamp && s.readNotes().LoginID != s.firstID
+	return replaced || stamp != s.seen && (s.failed || s.login.accessToken() == "" || stamp == [2]int64{})
 }
 
 // current reads the vault only when it has changed.

@@ -60,7 +60,8 @@ func credentialsIn(text string, depth int) []Pair {
 		pairs = []Pair{{name, value}}
 	}
 	for _, pair := range pairs {
-		found = slices.Concat(found, namedCredential(pair.Name, pair.Value), credentialsIn(pair.Value, depth-1))
+		found = append(found, namedCredential(pair.Name, pair.Value)...)
+		found = append(found, credentialsIn(pair.Value, depth-1)...)
 	}
 	return found
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"patchbay/internal/workspace"
-	"patchbay/mcp/tool"
 )
 
 // Name is what the gateway calls itself in a handshake.
@@ -61,9 +60,8 @@ func New(ctx context.Context, opts Options) *Gateway {
 	})
 	g.server = server.NewMCPServer(Name, opts.Version, server.WithHooks(&hooks), server.WithCompletions(),
 		server.WithToolCapabilities(true), server.WithPromptCapabilities(true), server.WithResourceCapabilities(false, true))
-	announcer := func(method string) func() { return func() { g.server.SendNotificationToAllClients(method, nil) } }
-	g.resources = &gatherer{list: g.work.Resources, announce: announcer(mcpgo.MethodNotificationResourcesListChanged), latest: map[string][]tool.Offer{}}
-	g.prompts = &gatherer{list: g.work.Prompts, announce: announcer(mcpgo.MethodNotificationPromptsListChanged), latest: map[string][]tool.Offer{}}
+	g.resources = g.newGatherer(g.work.Resources, mcpgo.MethodNotificationResourcesListChanged)
+	g.prompts = g.newGatherer(g.work.Prompts, mcpgo.MethodNotificationPromptsListChanged)
 	go g.watch()
 	return g
 }

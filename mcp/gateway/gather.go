@@ -10,14 +10,20 @@ import (
 	"patchbay/mcp/tool"
 )
 
+type lister func(context.Context, mcp.Caller, string) ([]tool.Offer, error)
+
 // gatherer asks servers for their resources, or for their prompts.
 type gatherer struct {
-	list func(context.Context, mcp.Caller, string) ([]tool.Offer, error)
+	list lister
 	// announce tells the clients that the list has changed.
 	announce func()
 
 	mu     sync.Mutex
 	latest map[string][]tool.Offer // by server
+}
+
+func (g *Gateway) newGatherer(list lister, notice string) *gatherer {
+	return &gatherer{list: list, announce: func() { g.server.SendNotificationToAllClients(notice, nil) }, latest: map[string][]tool.Offer{}}
 }
 
 // gather asks all at once. For one that is slow or fails it has the last answer, and it announces a late one that differs.

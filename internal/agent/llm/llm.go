@@ -60,7 +60,7 @@ type Message struct {
 	Usage     Usage  `json:"usage,omitzero"`
 	// Native is the answer as Model gave it, in JSON blocks. It goes back to that model alone.
 	Native []string `json:"native,omitempty"`
-	// Rewritten means that Native holds only the reasoning.
+	// Rewritten means that only the reasoning and the signatures in Native still count.
 	Rewritten bool `json:"rewritten,omitempty"`
 	CutShort  bool `json:"cutShort,omitempty"`
 	// Omitted is what had to be left out of the request before Model gave this answer.

@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"patchbay/internal/redact"
-
 	"github.com/tidwall/gjson"
+
+	"patchbay/internal/redact"
 )
 
 // statusError is a refusal over HTTP, as either SDK reports it.
