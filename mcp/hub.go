@@ -159,6 +159,18 @@ func (h *Hub) Reconnect(name string) {
 	}
 }
 
+// Restart is Reconnect that waits for the one attempt which it causes. It returns nil once the new connection works
+// and its tools are published, and otherwise says why it does not.
+func (h *Hub) Restart(ctx context.Context, name string) error {
+	s, err := h.find(name)
+	if err != nil {
+		return err
+	}
+	s.reconnect()
+	_, err = s.awaitLink(ctx, false)
+	return err
+}
+
 // Program returns the file that a local server would run, or says why it could not start.
 func (h *Hub) Program(launch config.Launch) (string, error) {
 	cmd, err := link.Command(launch, h.environment(launch))

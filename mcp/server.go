@@ -161,7 +161,11 @@ type connection struct {
 
 // acquire waits for a working link. A server that is down gets one attempt, at once.
 func (s *server) acquire(ctx context.Context) (connection, error) {
-	mayWake := !s.grant.Spec().Retry.Off
+	return s.awaitLink(ctx, !s.grant.Spec().Retry.Off)
+}
+
+// awaitLink waits for a working link, or until the server is down. With mayWake it first gets one more attempt.
+func (s *server) awaitLink(ctx context.Context, mayWake bool) (connection, error) {
 	for {
 		changed := s.changed.Next()
 		current, phase := s.current()
