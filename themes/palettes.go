@@ -8,6 +8,7 @@ type palette struct {
 	text, muted, faint    string
 	ok, warn, fail        string
 	accent, number, code  string
+	border, dimmed        string
 	selection, background string
 }
 
@@ -18,6 +19,7 @@ func palettes() []palette {
 			muted: "#a0a8b4", faint: "#74777e",
 			ok: "#6fd08c", warn: "#eec15f", fail: "#ff7b7b",
 			accent: "#7ab8ff", number: "#d3a6ff", code: "#8fd6d0",
+			border: "#4d5362", dimmed: "#585c66",
 			selection: "#303544",
 		},
 		{
@@ -25,6 +27,7 @@ func palettes() []palette {
 			muted: "#525a66", faint: "#7d8590",
 			ok: "#17752f", warn: "#8f5b00", fail: "#c4202c",
 			accent: "#0b5fc4", number: "#7a3fc4", code: "#0b6d75",
+			border: "#b4bcc8", dimmed: "#a6adb8",
 			selection: "#dde6f3",
 		},
 		{
@@ -32,6 +35,7 @@ func palettes() []palette {
 			text: "#ffffff", muted: "#ffffff", faint: "#d0d0d0",
 			ok: "#00ff00", warn: "#ffff00", fail: "#ff8787",
 			accent: "#00ffff", number: "#ffafff", code: "#afffff",
+			border: "#d0d0d0", dimmed: "#8a8a8a",
 			selection: "#0000af", background: "#000000",
 		},
 		{
@@ -39,6 +43,7 @@ func palettes() []palette {
 			text: "#cdd6f4", muted: "#a6adc8", faint: "#7f849c",
 			ok: "#a6e3a1", warn: "#f9e2af", fail: "#f38ba8",
 			accent: "#89b4fa", number: "#fab387", code: "#94e2d5",
+			border: "#585b70", dimmed: "#5b5f75",
 			selection: "#313244", background: "#1e1e2e",
 		},
 		{
@@ -46,6 +51,7 @@ func palettes() []palette {
 			text: "#ebdbb2", muted: "#bdae93", faint: "#928374",
 			ok: "#b8bb26", warn: "#fabd2f", fail: "#fb4934",
 			accent: "#83a598", number: "#d3869b", code: "#8ec07c",
+			border: "#665c54", dimmed: "#7c6f64",
 			selection: "#3c3836", background: "#282828",
 		},
 	}
@@ -75,6 +81,10 @@ func (p palette) color(role Role) string {
 		return p.muted
 	case Faint:
 		return p.faint
+	case Border:
+		return p.border
+	case Dimmed:
+		return p.dimmed
 	case Accent, Active:
 		return p.accent
 	case OK:
@@ -110,7 +120,7 @@ func (p palette) style(role Role) lipgloss.Style {
 		return style.Bold(true).Reverse(true)
 	case Active:
 		return style.Bold(true).Reverse(color == "")
-	case Faint:
+	case Faint, Border, Dimmed:
 		return style.Faint(color == "")
 	default:
 		return style

@@ -30,6 +30,10 @@ const (
 	Cursor
 	// Alarm marks a mode that must not be overlooked.
 	Alarm
+	// Border is for rules, and for the frames of panes that lack the focus.
+	Border
+	// Dimmed is for whatever is behind an overlay.
+	Dimmed
 	// RoleCount is the number of roles.
 	RoleCount
 )
