@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -18,12 +19,15 @@ type UnavailableError struct {
 	Server string
 	Status Status
 	Reason string
+	// LoginCommand is the command that logs in, for a server that has no name to do that by.
+	LoginCommand string
 }
 
 func (e *UnavailableError) Error() string {
 	switch e.Status {
 	case Unauthenticated:
-		return fmt.Sprintf("server %q is unauthenticated: %s. Run `patchbay mcp login %[1]s`", e.Server, e.Reason)
+		login := cmp.Or(e.LoginCommand, "patchbay mcp login "+e.Server)
+		return fmt.Sprintf("server %q is unauthenticated: %s. Run `%s`", e.Server, e.Reason, login)
 	case Untrusted:
 		return fmt.Sprintf("server %q is untrusted: %s. Review and approve it with `patchbay trust allow %[1]s`, "+
 			"or pass --trust-project-mcp for one run", e.Server, e.Reason)

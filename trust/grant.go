@@ -18,8 +18,8 @@ const anyEnvFile = ""
 type Grant struct {
 	spec  config.Spec
 	valid bool
-	// configPath is the file that defines the server.
-	configPath string
+	// origin tells the server from others of its name.
+	origin string
 	// envDigest is the digest of the approved content of an envFile in the project, or anyEnvFile.
 	envDigest string
 }

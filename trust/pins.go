@@ -13,9 +13,9 @@ type Pins struct {
 	record settings.Record[map[string]string]
 }
 
-// Pins finds the pins of the server. They belong to its name and to the file that defines it.
+// Pins finds the pins of the server. They belong to its name and to its origin, which is usually a file.
 func (g Grant) Pins(home settings.Home) Pins {
-	fileName := g.spec.Name + "-" + jsontext.ShortDigest(g.configPath) + ".json"
+	fileName := g.spec.Name + "-" + jsontext.ShortDigest(g.origin) + ".json"
 	path := home.StatePath("tools", fileName)
 	return Pins{record: settings.Record[map[string]string]{Path: path}}
 }

@@ -20,7 +20,7 @@ type Rule string
 const (
 	// Stopped refuses every server, since a restriction that cannot be enforced may cover any of them.
 	Stopped Rule = "stopped"
-	// Own allows what is in the person's own file, or in the one that they named with --mcp-config.
+	// Own allows what is in the person's own file, in their --mcp-config file, or on their command line.
 	Own    Rule = "own"
 	Denied Rule = "denied"
 	// Unreadable refuses a project's and a plugin's servers, since the settings that cannot be read may hold a denial.
@@ -107,8 +107,10 @@ func (p Policy) Decide(entry config.Entry) Verdict {
 
 func allow(rule Rule, entry config.Entry, envDigest string) Verdict {
 	// Logins are stored by name and address, both of which a repository can copy from the person's own server.
-	entry.OAuth.Isolated = rule != Own && entry.OAuth.Routing() != ""
-	grant := Grant{spec: entry.Spec, valid: true, configPath: entry.Path, envDigest: envDigest}
+	mayRedirectLogin := rule != Own && entry.OAuth.Routing() != ""
+	// The name of an ad hoc server is only derived, so it says nothing about whose login it may use.
+	entry.OAuth.Isolated = mayRedirectLogin || entry.Scope == config.AdHoc
+	grant := Grant{spec: entry.Spec, valid: true, origin: entry.Origin(), envDigest: envDigest}
 	return Verdict{Rule: rule, Grant: grant}
 }
 

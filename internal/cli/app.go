@@ -23,11 +23,14 @@ import (
 
 // app is one run of the program. It builds what a command needs, when the command asks for it.
 type app struct {
-	environ []string
-	console *console
-	secrets *redact.Redactor
-	editors *editor.Launcher
-	flags   globalFlags
+	environ    []string
+	console    *console
+	secrets    *redact.Redactor
+	editors    *editor.Launcher
+	flags      globalFlags
+	adHocFlags adHocFlags
+	// adHoc is the server that the command line gives by its address or its command, or nil.
+	adHoc *config.Entry
 	// accepted is set once the command line has been parsed and checked.
 	accepted bool
 	// folder is the one that --agent names. It is nil without that flag, and until loadFolder has run.
@@ -108,6 +111,7 @@ func (a *app) openWorkspace(opts workspace.Options) (*workspace.Workspace, error
 		return nil, err
 	}
 	opts.Sources = sources
+	opts.AdHoc = a.adHoc
 	opts.TrustProject = a.flags.trustProject
 	opts.Logins = auth.Options{
 		Keyring:        auth.SystemKeyring(sources.Home.Shell),

@@ -92,6 +92,9 @@ func (r panelRun) show(ctx context.Context) (bool, error) {
 	ctx, quit := context.WithCancelCause(ctx)
 	defer quit(nil)
 	panel := model.New(ctx, panelOptions)
+	if r.app.adHoc != nil {
+		panel.StartOn(r.app.adHoc.Name)
+	}
 	err = r.runProgram(ctx, panel, func() { r.startServers(ctx, listener, quit) })
 	return panel.WantsDemo, errors.Join(err, context.Cause(ctx))
 }

@@ -39,7 +39,7 @@ func newRootCommand(a *app) *cobra.Command {
 	opts.register(root)
 	a.flags.register(root)
 	root.AddCommand(topCommands(a)...)
-	return root
+	return a.acceptAdHocAlone(root)
 }
 
 func topCommands(a *app) []*cobra.Command {
@@ -59,21 +59,21 @@ func topCommands(a *app) []*cobra.Command {
 
 func newMCPCommand(a *app) *cobra.Command {
 	return newGroup("mcp", "List, call and manage MCP servers",
-		newListCommand(a),
+		a.acceptAdHocAlone(newListCommand(a)),
 		newConfigCommand(a),
-		newToolsCommand(a),
-		newCallCommand(a),
-		newResourcesCommand(a),
-		newReadCommand(a),
-		newPromptsCommand(a),
-		newPromptCommand(a),
+		a.acceptAdHoc(newToolsCommand(a)),
+		a.acceptAdHoc(newCallCommand(a)),
+		a.acceptAdHoc(newResourcesCommand(a)),
+		a.acceptAdHoc(newReadCommand(a)),
+		a.acceptAdHoc(newPromptsCommand(a)),
+		a.acceptAdHoc(newPromptCommand(a)),
 		newAddCommand(a),
 		newRemoveCommand(a),
 		newEnableCommand(a),
 		newDisableCommand(a),
 		newImportCommand(a),
-		newLoginCommand(a),
-		newLogoutCommand(a),
+		a.acceptAdHoc(newLoginCommand(a)),
+		a.acceptAdHoc(newLogoutCommand(a)),
 	)
 }
 

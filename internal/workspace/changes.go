@@ -18,6 +18,8 @@ type Edit struct {
 	change change
 	// subject is the entry that the change was planned on, if it changes one.
 	subject *config.Entry
+	// savesAdHoc means that the entry which it adds replaces the server of the command line.
+	savesAdHoc bool
 }
 
 // change is one kind of edit. It is applied to the file as it is at that moment, which may not be as it was planned.
@@ -40,8 +42,11 @@ func (e *Edits) editOf(entry config.Entry, change change) Edit {
 	return Edit{Path: entry.Path, Label: label, scope: entry.Scope, change: change, subject: &entry}
 }
 
-// checkWritable refuses to change a plugin, whose files dcode replaces at each update.
+// checkWritable refuses to change a plugin, whose files dcode replaces at each update, or a server that has no file.
 func (edit Edit) checkWritable() error {
+	if edit.scope == config.AdHoc {
+		return notInAFileError(edit.subject.Name)
+	}
 	if edit.scope != config.Plugin {
 		return nil
 	}

@@ -54,8 +54,14 @@ func (e *Edits) Commit(edit Edit) error {
 	defer w.mu.Unlock()
 	w.read()
 	entries, err := e.write(edit)
-	if err != nil || edit.subject == nil {
+	if err != nil {
 		return err
+	}
+	if w.adHoc != nil {
+		w.adHoc.follow(edit)
+	}
+	if edit.subject == nil {
+		return nil
 	}
 	delete(w.runFilters, edit.subject.Name)
 	at := slices.IndexFunc(entries, func(entry config.Entry) bool { return entry.Name == edit.subject.Name })
@@ -68,6 +74,9 @@ func (e *Edits) Commit(edit Edit) error {
 
 // write saves the edited file, and returns its entries.
 func (e *Edits) write(edit Edit) ([]config.Entry, error) {
+	if err := edit.checkWritable(); err != nil {
+		return nil, err
+	}
 	// The lock lies in the state folder, so that it never litters a repository.
 	lock := e.w.Home.StatePath("locks", jsontext.ShortDigest(textfile.Resolve(edit.Path)))
 	var mode os.FileMode = 0o600
@@ -142,6 +151,9 @@ func (e *Edits) Switch(name string, on bool) error {
 	server, err := snapshot.Find(name)
 	if err != nil {
 		return err
+	}
+	if server.Entry.Scope == config.AdHoc {
+		return notInAFileError(name)
 	}
 	if on && slices.Contains(snapshot.Policy.Settings.Managed.Disabled, name) {
 		return fmt.Errorf("your administrator has switched %q off", name)

@@ -109,16 +109,20 @@ func (p serverPlan) inPlaceOf(refused []serverPlan) serverPlan {
 
 // whyIdle returns the status of a server that does not run, and "" for one that does.
 func whyIdle(entry config.Entry, verdict trust.Verdict, current settings.Settings) (status mcp.Status, reason string) {
+	isAdHoc := entry.Scope == config.AdHoc
 	switch {
 	case verdict.Rule == trust.Denied:
 		return mcp.Denied, verdict.Reason
-	case current.SwitchedOff(entry.Name):
+	case isAdHoc && slices.Contains(current.Managed.Disabled, entry.Name):
+		return mcp.Disabled, "your administrator has switched it off"
+	// The person's own switch is for the configured server of that name.
+	case !isAdHoc && current.SwitchedOff(entry.Name):
 		return mcp.Disabled, "switched off in [mcp] disabled_servers"
 	case entry.Err != nil:
 		return mcp.Failed, entry.Err.Error()
 	case entry.Disabled:
 		return mcp.Disabled, "switched off in its entry"
-	case entry.IsGateway():
+	case !isAdHoc && entry.IsGateway():
 		return mcp.Disabled, "it is patchbay's own gateway, which offers these same servers"
 	case verdict.Rule == trust.Stopped:
 		return mcp.Failed, verdict.Reason

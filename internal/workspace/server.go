@@ -32,7 +32,11 @@ func (s *Server) Unavailable() error {
 	if s.Status == mcp.OK {
 		return nil
 	}
-	return &mcp.UnavailableError{Server: s.Name, Status: s.Status, Reason: s.Reason}
+	err := &mcp.UnavailableError{Server: s.Name, Status: s.Status, Reason: s.Reason}
+	if s.Entry.Scope == config.AdHoc {
+		err.LoginCommand = s.Entry.Advice("login")
+	}
+	return err
 }
 
 // Label returns the name to show where there is little room.

@@ -76,15 +76,25 @@ func (s *Snapshot) Find(name string) (*Server, error) {
 			return server, nil
 		}
 	}
-	if len(s.Servers) == 0 {
-		const advice = "add one with `patchbay mcp add`, or see `patchbay mcp config`"
-		return nil, fmt.Errorf("there is no server %q, nor any other; %s", name, advice)
-	}
-	var names []string
+	unknown := &UnknownServerError{Name: name}
 	for _, server := range s.Servers {
-		names = append(names, server.Name)
+		unknown.others = append(unknown.others, server.Name)
 	}
-	return nil, fmt.Errorf("there is no server %q; the servers are %s", name, strings.Join(names, ", "))
+	return nil, unknown
+}
+
+// UnknownServerError is a name that no server has.
+type UnknownServerError struct {
+	Name   string
+	others []string
+}
+
+func (e *UnknownServerError) Error() string {
+	if len(e.others) == 0 {
+		const advice = "add one with `patchbay mcp add`, or see `patchbay mcp config`"
+		return fmt.Sprintf("there is no server %q, nor any other; %s", e.Name, advice)
+	}
+	return fmt.Sprintf("there is no server %q; the servers are %s", e.Name, strings.Join(e.others, ", "))
 }
 
 // Count returns the number of servers that have a status.

@@ -22,6 +22,8 @@ type Options struct {
 	Secrets      *redact.Redactor
 	Version      string
 	TrustProject bool
+	// AdHoc, if not nil, is the server of the command line. It takes the place of all that are configured.
+	AdHoc *config.Entry
 	// Live follows changes to the files, and restarts servers that fail.
 	Live bool
 	// Attended means that a person answers the servers' questions.
@@ -65,6 +67,8 @@ type Workspace struct {
 	started    bool
 	// only limits the servers that start. It is empty for all of them.
 	only []string
+	// adHoc is nil unless the command line gives the server.
+	adHoc *adHocRun
 }
 
 // Open reads the files. It starts, contacts and expands nothing.
@@ -100,6 +104,10 @@ func newWorkspace(opts Options) *Workspace {
 			TrustAll: opts.TrustProject,
 			Named:    map[string]string{},
 		},
+	}
+	if opts.AdHoc != nil {
+		w.Sources.None = true
+		w.adHoc = &adHocRun{unsaved: []config.File{w.Sources.AdHocFile(*opts.AdHoc)}}
 	}
 	w.Consent = &Consent{w: w}
 	w.Edits = &Edits{w: w}
@@ -200,7 +208,7 @@ func (w *Workspace) replan() {
 		w.Secrets.AddSecret("proxy password", password)
 	}
 	before := w.plans
-	w.plans = planServers(w.files, w.policy)
+	w.plans = planServers(w.filesToPlan(), w.policy)
 	for i, plan := range w.plans {
 		if w.live && plan.runs() {
 			w.plans[i].inputs = digestInputs(plan.entry, w.policy.Settings.Env)

@@ -33,6 +33,8 @@ type field struct {
 	isArg bool
 	// expandsItself means that the program fills in the variables of its environment by itself.
 	expandsItself bool
+	// verbatim means that this one is taken as it is.
+	verbatim bool
 }
 
 // unshare gives s its own slices, so that a change to their elements does not reach the spec that s was copied from.
@@ -46,7 +48,7 @@ func (s *Spec) unshare() {
 func (s *Spec) expandableFields() []field {
 	s.unshare()
 	fields := []field{
-		{label: "command", value: &s.Command},
+		{label: "command", value: &s.Command, verbatim: s.Verbatim},
 		{label: "cwd", value: &s.Cwd},
 		{label: "envFile", value: &s.EnvFile},
 		{label: "url", value: &s.URL},
@@ -61,6 +63,7 @@ func (s *Spec) expandableFields() []field {
 			value:         &s.Args[i],
 			isArg:         true,
 			expandsItself: s.isMCPRemoteHeader(i),
+			verbatim:      s.Verbatim,
 		})
 	}
 	for i := range s.Headers {
@@ -85,6 +88,9 @@ type Reference struct {
 func (s Spec) References() []Reference {
 	var references []Reference
 	for _, f := range s.expandableFields() {
+		if f.verbatim {
+			continue
+		}
 		for _, name := range expand.Names(*f.value) {
 			_, builtIn := s.Place.Lookup(name)
 			isOwn := f.isArg && s.supplies(name)
@@ -163,6 +169,9 @@ func (l *Launch) lookup(f field, name string, env settings.Env) (string, bool) {
 
 func (l *Launch) expandFields(env settings.Env) error {
 	for _, f := range l.expandableFields() {
+		if f.verbatim {
+			continue
+		}
 		expanded, err := expand.String(*f.value, func(name string) (string, bool) { return l.lookup(f, name, env) })
 		if unset, ok := errors.AsType[*expand.UnsetError](err); ok {
 			err = fmt.Errorf("%w. Export it, add it to ~/.deepagents/.env, or write ${%s:-default}", err, unset.Name)
@@ -177,8 +186,10 @@ func (l *Launch) expandFields(env settings.Env) error {
 }
 
 func (l *Launch) resolvePaths() {
-	l.Command = settings.ExpandTilde(l.Command, l.Place.User)
-	l.Args = argsWithHome(l.Command, l.Args, l.Place.User)
+	if !l.Verbatim {
+		l.Command = settings.ExpandTilde(l.Command, l.Place.User)
+		l.Args = argsWithHome(l.Command, l.Args, l.Place.User)
+	}
 	if l.Cwd != "" {
 		l.Dir = l.Place.Abs(l.Cwd)
 	}

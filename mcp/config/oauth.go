@@ -29,7 +29,8 @@ type OAuth struct {
 	Issuer string
 	// Resource is what tokens are asked for, or NoResource.
 	Resource string
-	// Isolated means that a repository chose the Routing. Such a login is stored apart from all others. No file can
+	// Isolated means that a repository chose the Routing, or that the server is ad hoc.
+	// Such a login is stored apart from all others. No file can
 	// set it.
 	Isolated bool
 }

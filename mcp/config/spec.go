@@ -68,6 +68,8 @@ type Spec struct {
 	Env     []Pair
 	Cwd     string
 	EnvFile string
+	// Verbatim means that neither references nor "~" expand in Command and Args.
+	Verbatim bool
 
 	URL     string
 	Headers []Pair
@@ -123,6 +125,8 @@ const (
 	Connector Scope = "agent"
 	// Explicit is the file that --mcp-config names.
 	Explicit Scope = "flag"
+	// AdHoc is a server that the command line gives by its address or its command. It is in no file.
+	AdHoc Scope = "ad hoc"
 	// Local names Sources.LocalFile as the place to add a server. Once there, its scope is User.
 	Local Scope = "local"
 )

@@ -78,6 +78,7 @@ const (
 	Switch
 	Remove
 	Mend
+	SaveServer
 	Pane1
 	Pane2
 	Pane3

@@ -82,6 +82,7 @@ func Table() []Group {
 			bind(Switch, "d", "switch off", "Switch it off, or on"),
 			bind(Remove, "x delete", "remove", "Remove it from its file"),
 			bind(Mend, "m", "mend", "Choose what a relative path in its arguments means"),
+			bind(SaveServer, "S", "save server", "Save the server of the command line as an entry"),
 			bind(Reconnect, "r", "reconnect", "Reconnect, or restart"),
 			bind(Login, "L", "log in", "Log in, or out"),
 			bind(Review, "v", "review", "Review the project's entry of this name"),

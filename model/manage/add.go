@@ -17,6 +17,8 @@ import (
 	"patchbay/ui"
 )
 
+const nameHelp = "Letters, digits, _ and -."
+
 // Adder plans to add servers. Anchor may block.
 type Adder interface {
 	Adding(config.Scope, ...config.Draft) workspace.Edit
@@ -49,17 +51,21 @@ func NewAdd(adder Adder) Add {
 	a.preset = widget.ChoiceField("Preset", strings.Join(presets, ", "), append([]string{"none"}, presets...)...)
 	a.target = widget.TextField("Server", "a command, an https:// address, or pasted JSON",
 		"Type its command or its address, or paste the JSON from its README. Or go up to choose a preset.")
-	a.name = widget.TextField("Name", "suggested if you leave it empty", "Letters, digits, _ and -.")
+	a.name = widget.TextField("Name", "suggested if you leave it empty", nameHelp)
 	a.env = widget.TextField("Variables", "for a command: NAME=value …",
 		"Write TOKEN=${TOKEN} to take a secret from your shell or ~/.deepagents/.env.")
 	a.headers = widget.TextField("Headers", `for an address: "Name: value" …`,
 		`Such as "Authorization: Bearer ${TOKEN}", with the quotes. A server that uses OAuth needs none.`)
-	a.scope = widget.ChoiceField("Save for",
-		"user: you, in every project. project: everyone who works on this one, once they approve it.",
-		string(config.User), string(config.Project))
+	a.scope = scopeField()
 	a.form = widget.NewForm(a.preset, a.target, a.name, a.env, a.headers, a.scope)
 	a.form.Focus(slices.Index(a.form.Fields(), a.target))
 	return a
+}
+
+func scopeField() *widget.Field {
+	return widget.ChoiceField("Save for",
+		"user: you, in every project. project: everyone who works on this one, once they approve it.",
+		string(config.User), string(config.Project))
 }
 
 // Title implements screen.Screen.
@@ -184,12 +190,11 @@ func confirmAdding(adder Adder, scope config.Scope, drafts []config.Draft) scree
 	if len(drafts) == 1 {
 		what = drafts[0].Name
 	}
-	return screen.Send(screen.ConfirmEdit{
-		Edit:  adder.Adding(scope, drafts...),
-		Title: "Add " + what + "?",
-		Verb:  "add",
-		Done:  "Added " + what + ".",
-	})
+	return screen.Send(confirmation(adder.Adding(scope, drafts...), what))
+}
+
+func confirmation(edit workspace.Edit, what string) screen.ConfirmEdit {
+	return screen.ConfirmEdit{Edit: edit, Title: "Add " + what + "?", Verb: "add", Done: "Added " + what + "."}
 }
 
 // View implements screen.Screen.
