@@ -3,8 +3,10 @@ package tool
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -13,7 +15,8 @@ import (
 
 // Param is one property of a schema, reduced to what a person needs to fill it in.
 type Param struct {
-	Name        string
+	Name string
+	// Title is empty if the schema's title only repeats a name.
 	Title       string
 	Description string
 	Required    bool
@@ -77,7 +80,7 @@ func describe(name string, parts []schemaPart) Param {
 	takesOtherValues := false
 	for _, part := range parts {
 		if !part.isAlternative {
-			param.Title = cmp.Or(param.Title, part.keywords["title"].Str)
+			param.Title = cmp.Or(param.Title, writtenTitle(part.keywords, name, part.reference))
 		}
 		param.Description = cmp.Or(param.Description, part.keywords["description"].Str)
 		param.Default = cmp.Or(param.Default, part.keywords["default"].Raw)
@@ -96,6 +99,52 @@ func describe(name string, parts []schemaPart) Param {
 		param.Choices = nil
 	}
 	return param
+}
+
+// writtenTitle returns a schema's title, unless a library made it from the name of the property or of the definition,
+// as Pydantic makes "Max Results" from max_results.
+func writtenTitle(keywords map[string]gjson.Result, name, reference string) string {
+	title := keywords["title"].Str
+	if title == "" || bareWord(title) == bareWord(name) || bareWord(title) == bareWord(path.Base(reference)) {
+		return ""
+	}
+	return title
+}
+
+// bareWord keeps only the letters and digits of text, in lower case.
+func bareWord(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, text)
+}
+
+// Help returns what the server's author wrote about the param: its title and its description, a line each.
+func (p Param) Help() string { return strings.TrimSpace(p.Title + "\n" + p.Description) }
+
+// ChoiceLabels names the param's choices.
+func (p Param) ChoiceLabels() []string {
+	labels := make([]string, len(p.Choices))
+	for i, choice := range p.Choices {
+		labels[i] = cmp.Or(choice.Label, choice.Value)
+	}
+	return labels
+}
+
+// AllowedValues lists the values that the param or its elements may have, as a person types them. It is empty if the
+// schema lists none.
+func (p Param) AllowedValues() []string {
+	choices := p.Choices
+	if len(choices) == 0 && p.Items != nil {
+		choices = p.Items.Choices
+	}
+	var values []string
+	for _, choice := range choices {
+		values = append(values, cmp.Or(jsontext.Plain(gjson.Parse(choice.Value)), choice.Value))
+	}
+	return values
 }
 
 func choicesOf(keywords map[string]gjson.Result) []Choice {

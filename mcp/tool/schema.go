@@ -2,6 +2,7 @@ package tool
 
 import (
 	"iter"
+	"net/url"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -17,6 +18,8 @@ type schemaPart struct {
 	keywords map[string]gjson.Result
 	// isAlternative means that the part lies within an anyOf or a oneOf, so a value need not fit it.
 	isAlternative bool
+	// reference is the $ref that led to the part, if one did.
+	reference string
 }
 
 // schemaWalk collects the parts of one schema.
@@ -29,25 +32,25 @@ type schemaWalk struct {
 // partsOf lists a schema that lies within root, and then the parts that it is composed of.
 func partsOf(root, schema gjson.Result) []schemaPart {
 	walk := schemaWalk{root: root}
-	walk.visit(schema, false)
+	walk.visit(schema, "", false)
 	return walk.parts
 }
 
-func (w *schemaWalk) visit(schema gjson.Result, isAlternative bool) {
+func (w *schemaWalk) visit(schema gjson.Result, reference string, isAlternative bool) {
 	if len(w.parts) == maxSchemaSteps {
 		return
 	}
 	keywords := jsontext.Fields(schema)
-	w.parts = append(w.parts, schemaPart{keywords: keywords, isAlternative: isAlternative})
+	w.parts = append(w.parts, schemaPart{keywords: keywords, isAlternative: isAlternative, reference: reference})
 	if pointer, isLocal := strings.CutPrefix(keywords["$ref"].Str, "#/"); isLocal {
-		w.visit(followPointer(w.root, pointer), isAlternative)
+		w.visit(followPointer(w.root, pointer), pointer, isAlternative)
 	}
 	for _, branch := range jsontext.Elements(keywords["allOf"]) {
-		w.visit(branch, isAlternative)
+		w.visit(branch, "", isAlternative)
 	}
 	for _, union := range [...]string{"anyOf", "oneOf"} {
 		for _, branch := range jsontext.Elements(keywords[union]) {
-			w.visit(branch, true)
+			w.visit(branch, "", true)
 		}
 	}
 }
@@ -55,6 +58,9 @@ func (w *schemaWalk) visit(schema gjson.Result, isAlternative bool) {
 // followPointer takes a JSON pointer without its first slash.
 func followPointer(root gjson.Result, pointer string) gjson.Result {
 	escapes := strings.NewReplacer("~1", "/", "~0", "~")
+	if decoded, err := url.PathUnescape(pointer); err == nil {
+		pointer = decoded
+	}
 	target := root
 	for token := range strings.SplitSeq(pointer, "/") {
 		key := escapes.Replace(token)

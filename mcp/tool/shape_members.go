@@ -1,0 +1,121 @@
+package tool
+
+import (
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"patchbay/internal/text/jsontext"
+)
+
+// Properties lists the properties of an object: first the required ones, and otherwise in the server's order.
+func (s *Shape) Properties() []*Shape {
+	if s.properties != nil {
+		return s.properties
+	}
+	var names, requiredNames []string
+	schemas := map[string][]gjson.Result{}
+	for _, part := range s.parts {
+		requiredNames = append(requiredNames, jsontext.Strings(part.keywords["required"])...)
+		for name, schema := range jsontext.Members(part.keywords["properties"]) {
+			if schemas[name] == nil {
+				names = append(names, name)
+			}
+			schemas[name] = append(schemas[name], schema)
+		}
+	}
+	isRequired := map[string]bool{}
+	for _, name := range requiredNames {
+		// A name may be required without being described.
+		if schemas[name] == nil && !isRequired[name] {
+			names = append(names, name)
+		}
+		isRequired[name] = true
+	}
+	var required, optional []*Shape
+	for _, name := range names {
+		property := s.document.shape(name, schemas[name]...)
+		property.Required = isRequired[name]
+		if property.Required {
+			required = append(required, property)
+		} else {
+			optional = append(optional, property)
+		}
+	}
+	s.properties = append(required, optional...)
+	return s.properties
+}
+
+// Property returns the property of that name, or nil.
+func (s *Shape) Property(name string) *Shape {
+	properties := s.Properties()
+	at := slices.IndexFunc(properties, func(property *Shape) bool { return property.Name == name })
+	if at < 0 {
+		return nil
+	}
+	return properties[at]
+}
+
+// Entry returns the shape of the members whose names the person chooses. It is nil unless the object is a map, which
+// is one that says that it takes other members, or that lists none and does not forbid them.
+func (s *Shape) Entry() *Shape {
+	if s.Kind != ObjectKind {
+		return nil
+	}
+	if s.element != nil {
+		return s.element
+	}
+	others := s.keyword("additionalProperties")
+	patterns := jsontext.Fields(s.keyword("patternProperties"))
+	switch {
+	case len(patterns) == 1 && !others.IsObject():
+		for _, schema := range patterns {
+			s.element = s.document.shape("value", schema)
+		}
+	case len(patterns) > 0:
+		s.element = s.document.shape("value")
+	case others.IsObject(), others.Type == gjson.True, !others.Exists() && len(s.Properties()) == 0:
+		s.element = s.document.shape("value", others)
+	}
+	return s.element
+}
+
+// tuple lists the schemas of an array's first elements, where each has its own.
+func (s *Shape) tuple() []gjson.Result {
+	if prefix := s.keyword("prefixItems"); prefix.IsArray() {
+		return prefix.Array()
+	}
+	return jsontext.Elements(s.keyword("items"))
+}
+
+// Element returns the shape of an array's element at a position.
+func (s *Shape) Element(position int) *Shape {
+	if tuple := s.tuple(); position < len(tuple) {
+		return s.document.shape("item", tuple[position])
+	}
+	if s.element == nil {
+		var schemas []gjson.Result
+		for _, part := range s.parts {
+			if items := part.keywords["items"]; items.IsObject() {
+				schemas = append(schemas, items)
+			}
+		}
+		s.element = s.document.shape("item", schemas...)
+	}
+	return s.element
+}
+
+// maxFirstElements bounds the elements that an array starts with, whatever its schema asks for.
+const maxFirstElements = 20
+
+// FirstElements returns how many elements a new array starts with: as many as it needs, or one to show their shape.
+func (s *Shape) FirstElements() int {
+	wanted := max(int(s.keyword("minItems").Int()), len(s.tuple()), 1)
+	if most := s.keyword("maxItems"); most.Exists() {
+		wanted = min(wanted, int(most.Int()))
+	}
+	return min(wanted, maxFirstElements)
+}
+
+// IsTuple reports whether the shape of an array's elements depends on their position.
+func (s *Shape) IsTuple() bool { return len(s.tuple()) > 0 }
