@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"strings"
 
 	"patchbay/internal/agent/llm"
 	"patchbay/internal/agent/middleware"
@@ -70,6 +69,10 @@ func (r *Run) askModel(ctx context.Context, call middleware.ModelCall) (llm.Mess
 		}
 		request = r.fit(request, min(budget, budgetFor(model)))
 		answer, err := model.Generate(ctx, request, stream)
+		if err == nil && ollamaDroppedCall(request, answer) {
+			r.usage = r.usage.Plus(answer.Usage)
+			answer, err = model.Generate(ctx, withNoteOfDroppedCall(request), stream)
+		}
 		if refusal, ok := errors.AsType[*llm.RefusedToolError](err); ok {
 			r.agent.withheld.add(model, request, refusal)
 			continue
@@ -119,9 +122,9 @@ func (r *Run) notifyIfCutShort(answer llm.Message) {
 	}
 }
 
-// notifyIfEmpty explains a run that ends with nothing to show. Ollama drops a tool call that it cannot read.
+// notifyIfEmpty explains a run that ends with nothing to show.
 func (r *Run) notifyIfEmpty(answer llm.Message) {
-	if strings.TrimSpace(answer.Text) == "" && len(answer.Calls) == 0 && !answer.CutShort {
+	if isEmpty(answer) {
 		r.notify("The model's answer has no text and no tool call. Ask again, or choose another model.")
 	}
 }
@@ -142,7 +145,7 @@ const ollamaWindow = 4096
 
 // ollamaCutPrompt guesses from the count of tokens. Ollama cuts a long prompt silently, and counts only what it kept.
 func ollamaCutPrompt(request llm.Request, answer llm.Message) bool {
-	if !strings.HasPrefix(answer.Model, "ollama:") {
+	if !isFromOllama(answer) {
 		return false
 	}
 	read := answer.Usage.Input

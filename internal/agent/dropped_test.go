@@ -1,0 +1,45 @@
+package agent
+
+import (
+	"strings"
+	"testing"
+
+	"patchbay/internal/agent/llm"
+	"patchbay/internal/test/kit"
+)
+
+func TestAModelHearsOnceThatOllamaDroppedItsCall(t *testing.T) {
+	answer := func(model string, tokens int, reasoning string) reply {
+		return reply{message: llm.Message{Model: model, Reasoning: reasoning, Usage: llm.Usage{Output: tokens}}}
+	}
+	dropped := answer("ollama:small", 40, "")
+	cases := map[string]struct {
+		replies  []reply
+		requests int
+		answer   string
+	}{
+		"dropped":          {replies: []reply{dropped, says("Hello.")}, requests: 2, answer: "Hello."},
+		"dropped twice":    {replies: []reply{dropped, dropped}, requests: 2},
+		"nothing written":  {replies: []reply{answer("ollama:small", 1, "")}, requests: 1},
+		"only reasoning":   {replies: []reply{answer("ollama:small", 40, "Hmm.")}, requests: 1},
+		"another provider": {replies: []reply{answer("openai:large", 40, "")}, requests: 1},
+	}
+	for name, test := range cases {
+		t.Run(name, func(t *testing.T) {
+			h := newHarness(t, test.replies...)
+			outcome := h.mustRun(message(Manual, "Hi."))
+			kit.Equal(t, outcome.Answer, test.answer)
+			kit.Equal(t, len(h.model.requests), test.requests)
+
+			sent := h.model.lastRequest().Messages
+			kit.Equal(t, strings.Contains(sent[len(sent)-1].Text, "could not be read"), test.requests == 2)
+		})
+	}
+}
+
+func TestTheTokensOfADroppedCallAreCounted(t *testing.T) {
+	dropped := reply{message: llm.Message{Model: "ollama:small", Usage: llm.Usage{Output: 40}}}
+	second := reply{message: llm.Message{Text: "Hello.", Usage: llm.Usage{Output: 2}}}
+	outcome := newHarness(t, dropped, second).mustRun(message(Manual, "Hi."))
+	kit.Equal(t, outcome.Usage.Output, 42)
+}
