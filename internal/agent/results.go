@@ -35,6 +35,12 @@ func (r *Run) storeResult(callID string, result tools.Result) error {
 	if strings.TrimSpace(text) == "" {
 		text = "(no output)"
 	}
+	if len(result.Images) > maxImages {
+		text = fmt.Sprintf("[Only the first %d of %d images are shown.]\n%s", maxImages, len(result.Images), text)
+	}
+	if len(text) > maxWholeBytes {
+		text = fmt.Sprintf("[Only the first %d MiB of %d bytes were kept.]\n%s", maxWholeBytes>>20, len(text), text)
+	}
 	message := &llm.Message{
 		Role:   llm.ToolRole,
 		CallID: callID,

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"patchbay/internal/agent/llm"
 	"patchbay/internal/agent/tools"
 	"patchbay/internal/test/kit"
 )
@@ -46,6 +47,24 @@ func TestTheResultsOfOneTurnShareTheirRoom(t *testing.T) {
 	results := h.results()
 	kit.Contains(t, results[0], "[Cut at byte 15600 of")
 	kit.Contains(t, results[1], "[Cut at byte 1600 of")
+}
+
+func TestTheModelIsToldWhatIsLeftOutOfAResult(t *testing.T) {
+	cases := map[string]struct {
+		result tools.Result
+		want   string
+	}{
+		"text":   {result: tools.Result{Text: strings.Repeat("x", maxWholeBytes+1)}, want: "16 MiB of 16777217 bytes"},
+		"images": {result: tools.Result{Images: make([]llm.Image, maxImages+1)}, want: "first 20 of 21 images"},
+	}
+	for name, test := range cases {
+		t.Run(name, func(t *testing.T) {
+			h := newHarness(t, calls("read"))
+			h.tool("read").Run = func(context.Context, tools.Call) tools.Result { return test.result }
+			h.mustRun(message(Manual, "go"))
+			kit.Contains(t, h.results()[0], test.want)
+		})
+	}
 }
 
 func TestAResultIsAlwaysValidText(t *testing.T) {
