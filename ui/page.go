@@ -18,7 +18,8 @@ type Page struct {
 	ends []int
 }
 
-func (p *Page) add(part Document) {
+// Add appends a document, whose length must not change afterwards.
+func (p *Page) Add(part Document) {
 	if part.Len() == 0 {
 		return
 	}
@@ -48,6 +49,11 @@ func (p *Page) Lines(item, width int) []Line {
 	return part.Lines(inPart, width)
 }
 
+func (p *Page) linesWithin(item int, room Size) []Line {
+	part, inPart := p.locate(item)
+	return layOutWithin(part, inPart, room)
+}
+
 // Plain implements Document.
 func (p *Page) Plain(item int) string {
 	part, inPart := p.locate(item)
@@ -70,12 +76,12 @@ func (p *Page) Indented(width int) []Line {
 
 // Line appends a line that wraps.
 func (p *Page) Line(spans ...Span) {
-	p.add(paragraph{line: spans})
+	p.Add(paragraph{line: spans})
 }
 
 // Hang appends a line that wraps to the right of its lead, such as a bullet or a label.
 func (p *Page) Hang(lead Line, spans ...Span) {
-	p.add(paragraph{line: slices.Concat(lead, spans), indent: lead.Width()})
+	p.Add(paragraph{line: slices.Concat(lead, spans), indent: lead.Width()})
 }
 
 // Field appends a labelled value.
@@ -98,19 +104,19 @@ func (p *Page) Gap() {
 
 // Text appends text of any size.
 func (p *Page) Text(role themes.Role, text string) {
-	p.add(newBlock(text, func(line string) Line { return Line{S(role, line)} }))
+	p.Add(newBlock(text, func(line string) Line { return Line{S(role, line)} }))
 }
 
 // JSON appends a value of any size, indented and coloured.
 func (p *Page) JSON(raw string) {
-	p.add(newBlock(jsontext.Indent(raw), colorJSON))
+	p.Add(newBlock(jsontext.Indent(raw), colorJSON))
 }
 
 // Diff appends a unified diff, without its header.
 func (p *Page) Diff(unified string) {
 	_, hunks, _ := strings.Cut(unified, "\n@@")
 	_, hunks, _ = strings.Cut(hunks, "\n")
-	p.add(newBlock(hunks, colorDiff))
+	p.Add(newBlock(hunks, colorDiff))
 }
 
 // paragraph is a Document of one line that wraps.

@@ -9,6 +9,18 @@ type Document interface {
 	Plain(item int) string
 }
 
+// heightAware is a Document with items that shrink to fit the height of the view, as images do.
+type heightAware interface {
+	linesWithin(item int, room Size) []Line
+}
+
+func layOutWithin(document Document, item int, room Size) []Line {
+	if aware, ok := document.(heightAware); ok {
+		return aware.linesWithin(item, room)
+	}
+	return document.Lines(item, room.Width)
+}
+
 // Pager scrolls through a Document. Its position is an item and a line within that item, so its cost does not grow
 // with the document. Its zero value is empty.
 type Pager struct {
@@ -68,7 +80,7 @@ func (p *Pager) Move(move Move) {
 
 // linesOf lays out an item, and leaves the last column for the scrollbar.
 func (p *Pager) linesOf(item int) []Line {
-	return p.document.Lines(item, p.size.Width-1)
+	return layOutWithin(p.document, item, p.size.Narrower(1))
 }
 
 func (p *Pager) scroll(lines int) {

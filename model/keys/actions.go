@@ -54,6 +54,7 @@ const (
 	Resend
 	CopyCommand
 	Follow
+	OpenImage
 
 	Browse
 	Approve

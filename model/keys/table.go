@@ -61,6 +61,7 @@ func Table() []Group {
 			bind(Resend, "r", "resend", "Send it again"),
 			bind(CopyCommand, "c", "copy command", "Copy the call as a `patchbay mcp call` line"),
 			bind(Follow, "f", "follow", "Follow a resource's updates, or stop"),
+			bind(OpenImage, "o ctrl+o", "open image", "Open the image in view in the system's viewer; again, the next"),
 		}},
 		{Title: "The chat", Bindings: []Binding{
 			bind(Browse, "ctrl+o", "tool calls",

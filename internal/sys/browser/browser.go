@@ -1,4 +1,4 @@
-// Package browser opens web links in the person's browser.
+// Package browser opens web links in the person's browser, and files in the system's viewer.
 package browser
 
 import (
@@ -37,6 +37,17 @@ func Open(shell envvars.Map, link string) error {
 		failures = append(failures, err)
 	}
 	return errors.Join(failures...)
+}
+
+// OpenFile shows a file in the program that the system has for its type, and does not wait for that. The system may
+// run a file whose extension is a program's, so the caller must have chosen the extension.
+func OpenFile(shell envvars.Map, path string) error {
+	// An absolute path cannot be taken for an option or an address.
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	return start(commandLine(systemOpener(), absolute), shell)
 }
 
 func isWebLink(link string) bool {
