@@ -3,6 +3,7 @@ package finder
 
 import (
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -108,7 +109,23 @@ func (t *toolItems) Len() int         { return len(t.tools) }
 func (t *toolItems) Key(i int) string { return t.tools[i].server + " " + t.tools[i].Name }
 
 func (t *toolItems) Matches(i int, query string) bool {
-	return widget.Contains(query, t.tools[i].Name, t.tools[i].server, t.tools[i].Description)
+	return widget.ContainsWords(query, t.tools[i].Name, t.tools[i].server, t.tools[i].Description)
+}
+
+// Rank takes a first word that is a part of the server's name for the SERVER of SERVER TOOL.
+func (t *toolItems) Rank(i int, query string) widget.Rank {
+	found := t.tools[i]
+	rank := widget.RankName(query, found.Name)
+	server, name, hasBoth := strings.Cut(strings.TrimSpace(query), " ")
+	switch {
+	case hasBoth && strings.EqualFold(server, found.server):
+		return min(rank, widget.RankName(name, found.Name))
+	case hasBoth && widget.Contains(server, found.server):
+		// The same tool of the server that was named in full comes first.
+		return min(rank, widget.RankName(name, found.Name)+1)
+	default:
+		return rank
+	}
 }
 
 func (t *toolItems) Row(i, width int) ui.Line {

@@ -150,7 +150,11 @@ func (l listingItems) Len() int         { return len(l.listings) }
 func (l listingItems) Key(i int) string { return l.listings[i].Name + l.listings[i].URI }
 
 func (l listingItems) Matches(i int, query string) bool {
-	return widget.Contains(query, l.listings[i].Name, l.listings[i].URI, l.listings[i].Description)
+	return widget.ContainsWords(query, l.listings[i].Name, l.listings[i].URI, l.listings[i].Description)
+}
+
+func (l listingItems) Rank(i int, query string) widget.Rank {
+	return min(widget.RankName(query, l.listings[i].Name), widget.RankName(query, l.listings[i].URI))
 }
 
 func (l listingItems) Row(i, width int) ui.Line {

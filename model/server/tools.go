@@ -128,7 +128,12 @@ func (t toolItems) Len() int         { return len(t.catalog.Tools) }
 func (t toolItems) Key(i int) string { return t.catalog.Tools[i].Name }
 
 func (t toolItems) Matches(i int, query string) bool {
-	return widget.Contains(query, t.catalog.Tools[i].Name, t.catalog.Tools[i].Description)
+	definition := &t.catalog.Tools[i]
+	return widget.ContainsWords(widget.WithoutServer(query, t.server), definition.Name, definition.Description)
+}
+
+func (t toolItems) Rank(i int, query string) widget.Rank {
+	return widget.RankName(widget.WithoutServer(query, t.server), t.catalog.Tools[i].Name)
 }
 
 func (t toolItems) Row(i, width int) ui.Line {

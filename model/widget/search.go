@@ -2,6 +2,7 @@ package widget
 
 import (
 	"slices"
+	"strings"
 
 	"patchbay/model/keys"
 	"patchbay/ui"
@@ -76,4 +77,10 @@ func (s search) view(width int, outcome string) []ui.Line {
 	}
 	left := append(ui.Line{ui.Accent("/ ")}, text...)
 	return []ui.Line{ui.Spread(left, ui.Line{ui.Muted(outcome + " ")}, width)}
+}
+
+// narrows reports whether a query can match only what an earlier one did. A new word may change what the first means.
+func narrows(before, after string) bool {
+	added, grew := strings.CutPrefix(after, before)
+	return grew && !strings.Contains(added, " ")
 }
