@@ -26,9 +26,13 @@ type Item struct {
 	JSON string
 	// Faults says what was wrong, and what was done about it.
 	Faults []string
+	// Flaws holds the same for the item's author, and also what could be mended at no cost.
+	Flaws []Flaw
 }
 
 // withheld stands for an item that cannot be mended without a guess at what it means.
-func withheld(fault string) Item {
-	return Item{Faults: []string{fault + ", so the gateway withholds it"}}
+func withheld(flaw Flaw) Item {
+	flaw.handling = "withholds it"
+	flaws := []Flaw{flaw}
+	return Item{Faults: gatewayFaults(flaws), Flaws: flaws}
 }

@@ -15,7 +15,11 @@ func Prompt(raw, name string) Item {
 	prompt := open(gjson.Parse(raw))
 	arguments := prompt.get("arguments")
 	if !isNothing(arguments) && !isArrayOf(arguments, isNamed) {
-		return withheld("arguments is not a list of objects with names")
+		return withheld(Flaw{
+			Member:  "arguments",
+			Problem: "is not a list of objects with names",
+			Mend:    `List each argument as {"name": "..."}.`,
+		})
 	}
 	rename(prompt, "name", name)
 	mendDescription(prompt)
@@ -43,7 +47,7 @@ func Resource(listing tool.Listing, uri string) Item {
 	}
 	resource := open(gjson.Parse(listing.Raw))
 	if resource.get(key).Str == "" {
-		return withheld(key + " is missing")
+		return withheld(Flaw{Member: key, Problem: "is missing", Mend: "Give it one, as a string."})
 	}
 	mendResource(resource, key, uri)
 	return resource.item()
@@ -52,7 +56,7 @@ func Resource(listing tool.Listing, uri string) Item {
 func mendResource(resource *object, key, uri string) {
 	if !isString(resource.get("name")) {
 		resource.set("name", resource.get(key).Raw)
-		resource.note("name is missing, so the gateway gives it the URI")
+		resource.note(Flaw{Member: "name", Problem: "is missing", Mend: "Give it one.", handling: "gives it the URI"})
 	}
 	rename(resource, key, uri)
 	mendDescription(resource)
@@ -80,7 +84,7 @@ func mendDescription(o *object) {
 	o.each("icons", func(value gjson.Result) []string {
 		icon := open(value)
 		if !isString(icon.get("src")) {
-			o.note("icons has one with no src, so the gateway drops that")
+			o.note(Flaw{Member: "icons", Problem: "has one with no src", Mend: "Give it one.", handling: "drops that"})
 			return nil
 		}
 		icon.optional("mimeType", isString)

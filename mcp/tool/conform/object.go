@@ -20,7 +20,7 @@ type object struct {
 	raw     string
 	members []member
 	changed bool
-	faults  []string
+	flaws   []Flaw
 }
 
 // open takes any value but an object as an empty one.
@@ -70,10 +70,10 @@ func (o *object) drop(key string) {
 	}
 }
 
-// note records a fault. It starts with the name of a member, so that adopt can put a path before it.
-func (o *object) note(fault string) {
-	if !slices.Contains(o.faults, fault) {
-		o.faults = append(o.faults, fault)
+// note records a flaw, once.
+func (o *object) note(flaw Flaw) {
+	if !slices.Contains(o.flaws, flaw) {
+		o.flaws = append(o.flaws, flaw)
 	}
 }
 
@@ -85,8 +85,10 @@ func (o *object) optional(key string, valid func(gjson.Result) bool) gjson.Resul
 	}
 	o.drop(key)
 	// Many servers write null for what they do not have, and nothing is lost with it.
-	if value.Type != gjson.Null {
-		o.note(key + " is not valid, so the gateway drops it")
+	if value.Type == gjson.Null {
+		o.note(nullMember(key))
+	} else {
+		o.note(invalidMember(key))
 	}
 	return gjson.Result{}
 }
@@ -102,15 +104,16 @@ func (o *object) within(key string, mend func(*object)) {
 	o.adopt(key, inner)
 }
 
-// adopt makes inner a member, and takes on its faults.
+// adopt makes inner a member, and takes on its flaws.
 func (o *object) adopt(key string, inner *object) {
 	o.set(key, inner.String())
 	o.noteWithin(key, inner)
 }
 
 func (o *object) noteWithin(key string, inner *object) {
-	for _, fault := range inner.faults {
-		o.note(key + "." + fault)
+	for _, flaw := range inner.flaws {
+		flaw.Member = key + "." + flaw.Member
+		o.note(flaw)
 	}
 }
 
@@ -145,4 +148,6 @@ func (o *object) String() string {
 	return built.String()
 }
 
-func (o *object) item() Item { return Item{JSON: o.String(), Faults: o.faults} }
+func (o *object) item() Item {
+	return Item{JSON: o.String(), Faults: gatewayFaults(o.flaws), Flaws: o.flaws}
+}

@@ -1,6 +1,7 @@
 package conform
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -18,15 +19,19 @@ const maxRefChain = 32
 // compiles reports whether a client is sure to be able to build a validator from an output schema. The TypeScript
 // SDK does so for every tool as it lists them, and gives up the list at the first that fails. This follows the rules
 // of its validator, Ajv, which are not those of Go's; and compiling thousands of schemas would take seconds.
-func compiles(root gjson.Result) bool {
+// It also returns the keyword at fault.
+func compiles(root gjson.Result) (string, bool) {
 	check := schemaCheck{root: root}
-	return check.schema(root)
+	ok := check.schema(root)
+	return check.refused, ok
 }
 
 type schemaCheck struct {
 	root gjson.Result
 	// followed holds the references that have been checked, or are being checked.
 	followed map[string]bool
+	// refused is the innermost keyword that failed.
+	refused string
 }
 
 func (c *schemaCheck) schema(value gjson.Result) bool {
@@ -35,6 +40,7 @@ func (c *schemaCheck) schema(value gjson.Result) bool {
 	}
 	for key, member := range jsontext.Members(value) {
 		if !c.keyword(value, key, member) {
+			c.refused = cmp.Or(c.refused, key)
 			return false
 		}
 	}

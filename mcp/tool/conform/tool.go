@@ -11,12 +11,17 @@ import (
 // Tool mends a tool's definition, and gives it the name that clients know it by.
 func (r Revision) Tool(raw, name string) Item {
 	definition := open(gjson.Parse(raw))
-	input, fault := r.inputSchema(definition.get("inputSchema"))
-	if fault != "" {
-		return withheld(fault)
+	input, flaw := r.inputSchema(definition.get("inputSchema"))
+	if input == nil {
+		return withheld(flaw)
 	}
 	if !definition.get("inputSchema").IsObject() {
-		definition.note("inputSchema is missing, so the gateway gives one that takes any object")
+		definition.note(Flaw{
+			Member:   "inputSchema",
+			Problem:  "is missing",
+			Mend:     `A tool with no arguments takes {"type": "object", "properties": {}}.`,
+			handling: "gives one that takes any object",
+		})
 	}
 	definition.adopt("inputSchema", input)
 	rename(definition, "name", name)
@@ -30,15 +35,15 @@ func (r Revision) Tool(raw, name string) Item {
 
 // inputSchema mends a tool's input schema, or says why it cannot. A mend may let more arguments through, never
 // fewer: the server still checks them.
-func (r Revision) inputSchema(value gjson.Result) (schema *object, fault string) {
-	const notAnObject = "inputSchema does not describe an object"
-	schema = open(value)
+func (r Revision) inputSchema(value gjson.Result) (*object, Flaw) {
+	notAnObject := notAnObjectSchema("inputSchema")
+	schema := open(value)
 	if !value.IsObject() {
 		if !isNothing(value) && value.Type != gjson.True {
 			return nil, notAnObject
 		}
 		schema.set("type", `"object"`)
-		return schema, ""
+		return schema, Flaw{}
 	}
 	if kind := schema.get("type"); kind.Str != "object" {
 		if kind.Type != gjson.Null && !slices.Contains(jsontext.Strings(kind), "object") {
@@ -46,15 +51,19 @@ func (r Revision) inputSchema(value gjson.Result) (schema *object, fault string)
 		}
 		// Arguments are always an object, so this refuses none.
 		schema.set("type", `"object"`)
-		schema.note(`type is not "object", so the gateway sets it`)
+		schema.note(Flaw{Member: "type", Problem: `is not "object"`, Mend: notAnObject.Mend, handling: "sets it"})
 	}
 	if properties := schema.get("properties"); !properties.IsObject() && !isNothing(properties) {
-		return nil, "inputSchema.properties is not an object"
+		return nil, Flaw{
+			Member:  "inputSchema.properties",
+			Problem: "is not an object",
+			Mend:    "Make it an object with a schema under each name.",
+		}
 	}
 	schema.optional("$schema", isString)
 	schema.within("properties", r.mendProperties)
 	mendRequired(schema)
-	return schema, ""
+	return schema, Flaw{}
 }
 
 // mendProperties spells true and false as objects for the revisions that ask for those.
@@ -71,9 +80,13 @@ func (r Revision) mendProperties(properties *object) {
 		}
 		properties.members[i].raw = schema
 		properties.changed = true
+		flaw := Flaw{Member: "*", Problem: "holds true or false", Mend: `Write {} for true, and {"not": {}} for false.`}
 		if !value.IsBool() {
-			properties.note("* holds what is not a schema, so the gateway lets that property take any value")
+			flaw.Problem = "holds what is not a schema"
+			flaw.Mend = `Give each property an object, such as {"type": "string"}.`
+			flaw.handling = "lets that property take any value"
 		}
+		properties.note(flaw)
 	}
 }
 
@@ -81,7 +94,12 @@ func mendRequired(schema *object) {
 	required := schema.get("required")
 	if required.IsArray() && !isStrings(required) {
 		schema.set("required", jsontext.List(jsontext.Strings(required)))
-		schema.note("required holds what is not a name, so the gateway drops that")
+		schema.note(Flaw{
+			Member:   "required",
+			Problem:  "holds what is not a name",
+			Mend:     "List only the names of properties there.",
+			handling: "drops that",
+		})
 		return
 	}
 	schema.optional("required", isArray)
@@ -94,9 +112,16 @@ func (r Revision) mendOutputSchema(definition *object) {
 	if !value.Exists() {
 		return
 	}
-	if !compiles(value) {
+	if keyword, ok := compiles(value); !ok {
 		definition.drop("outputSchema")
-		definition.note("outputSchema may not compile in a client, so the gateway drops it")
+		definition.note(Flaw{
+			Member:   "outputSchema",
+			Problem:  "may not compile in a client",
+			Detail:   keyword,
+			Mend:     "Write that keyword so that Ajv takes it, or the TypeScript SDK gives up the whole list.",
+			Lawful:   true,
+			handling: "drops it",
+		})
 		return
 	}
 	if r >= withAnySchemas {
@@ -105,8 +130,9 @@ func (r Revision) mendOutputSchema(definition *object) {
 	schema := open(value)
 	if schema.get("type").Str != "object" {
 		definition.drop("outputSchema")
-		definition.note("outputSchema does not describe an object, so the gateway drops it for clients before " +
-			string(withAnySchemas))
+		flaw := notAnObjectSchema("outputSchema")
+		flaw.handling = "drops it for clients before " + string(withAnySchemas)
+		definition.note(flaw)
 		return
 	}
 	schema.within("properties", r.mendProperties)
@@ -118,9 +144,15 @@ func mendHints(annotations *object) {
 		annotations.optional(hint, isBool)
 	}
 	// Clients run a read-only tool unasked, and the hint that was dropped may have said otherwise.
-	if len(annotations.faults) > 0 && annotations.get("readOnlyHint").Type == gjson.True {
+	if len(gatewayFaults(annotations.flaws)) > 0 && annotations.get("readOnlyHint").Type == gjson.True {
 		annotations.drop("readOnlyHint")
-		annotations.note("readOnlyHint is in doubt, so the gateway drops it")
+		annotations.note(Flaw{
+			Member:   "readOnlyHint",
+			Problem:  "is in doubt",
+			Mend:     "Make every hint true or false.",
+			Lawful:   true,
+			handling: "drops it",
+		})
 	}
 	annotations.optional("title", isString)
 }
