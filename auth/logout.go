@@ -62,8 +62,11 @@ func (f loginFiles) remove(login storedLogin) error {
 // Forget deletes a server's login, and contacts nothing. It reports whether there was one that is now gone.
 func (s *Store) Forget(ctx context.Context, launch config.Launch) bool {
 	// Only a grant says whether the login is isolated, and a server that may not be contacted has none.
+	// Without any routing, an isolated login would be that of an ad hoc server, which says so itself.
 	isolated := launch
-	isolated.OAuth.Isolated = true
+	if launch.OAuth.Routing() != "" {
+		isolated.OAuth.Isolated = true
+	}
 	return s.forget(ctx, isolated) || s.forget(ctx, launch)
 }
 

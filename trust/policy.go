@@ -107,9 +107,9 @@ func (p Policy) Decide(entry config.Entry) Verdict {
 
 func allow(rule Rule, entry config.Entry, envDigest string) Verdict {
 	// Logins are stored by name and address, both of which a repository can copy from the person's own server.
-	mayRedirectLogin := rule != Own && entry.OAuth.Routing() != ""
-	// The name of an ad hoc server is only derived, so it says nothing about whose login it may use.
-	entry.OAuth.Isolated = mayRedirectLogin || entry.Scope == config.AdHoc
+	if rule != Own && entry.OAuth.Routing() != "" {
+		entry.OAuth.Isolated = true
+	}
 	grant := Grant{spec: entry.Spec, valid: true, origin: entry.Origin(), envDigest: envDigest}
 	return Verdict{Rule: rule, Grant: grant}
 }

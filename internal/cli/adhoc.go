@@ -20,7 +20,8 @@ type adHocFlags struct {
 
 func (f *adHocFlags) register(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringArrayVarP(&f.env, "env", "e", nil, "a `NAME=value` for the command after --; repeat it for more")
+	flags.StringArrayVarP(&f.env, "env", "e", nil,
+		"a `NAME=value` for the command after --, or a NAME to pass on; repeat it for more")
 	flags.StringArrayVarP(&f.headers, "header", "H", nil, "a `'Name: value'` to send to the URL; repeat it for more")
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"patchbay/internal/text/expand"
 	"patchbay/internal/text/jsontext"
 	"patchbay/internal/text/shellwords"
 )
@@ -18,6 +19,12 @@ const emptyReference = "${PATCHBAY_NOTHING:-}"
 // address, env and headers, as they do in a file. The command has been through a shell, so it is taken as it is.
 func NewAdHoc(target, env, headers []string) (Entry, error) {
 	env = slices.Clone(env)
+	for i, variable := range env {
+		// As with docker, a bare name passes on the person's own variable.
+		if expand.IsName(variable) {
+			env[i] = variable + "=${" + variable + "}"
+		}
+	}
 	for len(target) > 1 && isAssignment(target[0]) {
 		env = append(env, escapeReferences(target[0]))
 		target = target[1:]
@@ -42,6 +49,8 @@ func NewAdHoc(target, env, headers []string) (Entry, error) {
 	entry.Scope = AdHoc
 	// The warnings are about how a file is written.
 	entry.Warnings = nil
+	// Its name is only derived, and so gives it no right to the login of a configured server.
+	entry.OAuth.Isolated = entry.Remote()
 	if !entry.Remote() {
 		entry.Command = target[0]
 		entry.Args = target[1:]

@@ -30,8 +30,7 @@ type OAuth struct {
 	// Resource is what tokens are asked for, or NoResource.
 	Resource string
 	// Isolated means that a repository chose the Routing, or that the server is ad hoc.
-	// Such a login is stored apart from all others. No file can
-	// set it.
+	// Such a login is stored apart from all others. No file can set it.
 	Isolated bool
 }
 
