@@ -117,10 +117,13 @@ func (s *Snapshot) Tools() (count, tokens int) {
 	return count, tokens
 }
 
-// Banner says how many tools are loaded.
+// Banner says how many tools are loaded. It has a check mark only if some are.
 func (s *Snapshot) Banner() string {
 	count, _ := s.Tools()
-	if count == 1 {
+	switch count {
+	case 0:
+		return "Loaded 0 MCP tools"
+	case 1:
 		return "✓ Loaded 1 MCP tool"
 	}
 	return fmt.Sprintf("✓ Loaded %d MCP tools", count)
