@@ -71,6 +71,8 @@ func (m *Model) act(action keys.Action) tea.Cmd {
 		return m.nextTheme()
 	case keys.Reveal:
 		m.reveal()
+	case keys.OpenImage:
+		return m.gallery.Open(m.work.Home.Shell)
 	case keys.ShowWaiting:
 		m.showHeldDialog()
 	default:

@@ -26,6 +26,7 @@ func (m *Model) shortcuts() (own, root []keys.Shortcut) {
 		return nil, root
 	}
 	root = append(root, keys.Reveal.Hidden())
+	root = append(root, m.gallery.Keys()...)
 	if m.heldDialog() != nil {
 		root = append(root, keys.ShowWaiting.Hidden())
 	}

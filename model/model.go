@@ -12,6 +12,7 @@ import (
 	"patchbay/internal/workspace"
 	"patchbay/model/call"
 	"patchbay/model/chat"
+	"patchbay/model/images"
 	"patchbay/model/keys"
 	"patchbay/model/overview"
 	"patchbay/model/screen"
@@ -64,6 +65,7 @@ type Model struct {
 	dialogs    []*dialog
 
 	prompts prompts
+	gallery images.Gallery
 	calls   call.History
 }
 
@@ -133,9 +135,10 @@ func (m *Model) takeSnapshotAfter(changed <-chan struct{}) tea.Cmd {
 
 // Update implements tea.Model.
 func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	m.updateImages(msg)
 	handled := m.handle(msg)
 	settled := m.settle()
-	return m, tea.Batch(handled, settled)
+	return m, tea.Batch(handled, settled, m.showImages())
 }
 
 func (m *Model) handle(msg tea.Msg) tea.Cmd {

@@ -21,11 +21,21 @@ func Paint(lines []Line, size Size, theme *themes.Theme) string {
 		} else {
 			line = line.Truncate(size.Width)
 		}
-		for _, span := range line {
-			paintSpan(&frame, span, theme.Start(span.role, span.selected))
-		}
+		paintLine(&frame, line, theme)
 	}
 	return frame.String()
+}
+
+func paintLine(frame *strings.Builder, line Line, theme *themes.Theme) {
+	for len(line) > 0 {
+		painted := 1
+		if span := line[0]; span.cell != nil {
+			painted = paintImage(frame, line, theme)
+		} else {
+			paintSpan(frame, span, theme.Start(span.role, span.selected))
+		}
+		line = line[painted:]
+	}
 }
 
 // paintSpan writes a span in the style that an escape sequence begins.

@@ -15,6 +15,8 @@ type Span struct {
 	role     themes.Role
 	selected bool
 	link     string
+	// cell is set if the span is one column of an image.
+	cell *imageCell
 }
 
 // S makes a span of any text. Whatever could steer the terminal is spelled out.

@@ -100,6 +100,7 @@ func (m Model) describeCall(e *entry) *ui.Page {
 		page.Line(ui.Muted("There is none yet."))
 	} else {
 		views.Body(page, secrets.String(e.resultText()))
+		addImages(page, e.result.Images)
 	}
 	for _, server := range m.snapshot.Servers {
 		for _, exchange := range m.services.Hub.Tagged(server.Name, e.call.ID) {

@@ -3,7 +3,6 @@ package widget
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -131,6 +130,7 @@ func (b *Browser) searchAll() {
 func (b *Browser) searchMatches() {
 	query := b.search.query()
 	b.matches = slices.DeleteFunc(b.matches, func(i int) bool { return !b.items.Matches(i, query) })
+	sortByRank(b.matches, b.items, query)
 	b.list.SetCount(len(b.matches))
 }
 
@@ -185,7 +185,7 @@ func (b *Browser) Type(msg tea.Msg) {
 		return
 	}
 	// A query that has only grown can match nothing new.
-	if b.matches != nil && strings.HasPrefix(b.search.query(), before) {
+	if b.matches != nil && narrows(before, b.search.query()) {
 		b.searchMatches()
 	} else {
 		b.searchAll()

@@ -18,9 +18,12 @@ func Result(page *ui.Page, result tool.Result, secrets *redact.Redactor) {
 		if label != "" && content.Kind != tool.Link {
 			page.Line(ui.Muted(secrets.String(label)))
 		}
-		if content.Binary() || content.Kind == tool.Link {
+		switch {
+		case content.Binary():
+			Binary(page, content, secrets.String(content.String()))
+		case content.Kind == tool.Link:
 			page.Line(ui.Code(secrets.String(content.String())))
-		} else {
+		default:
 			Body(page, secrets.String(content.Text))
 		}
 	}
