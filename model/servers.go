@@ -40,7 +40,7 @@ func (m *Model) serverKeys() []keys.Shortcut {
 	if action, label := m.enterAction(s); action != 0 {
 		shortcuts = append(shortcuts, keys.Open.As(label))
 	}
-	return append(shortcuts,
+	shortcuts = append(shortcuts,
 		keys.Mend.Shown().
 			OnlyIf(s.Entry.Ambiguous != nil, "It has no relative path to mend."),
 		keys.Filter.Shown().HiddenIf(!onOverview && !serverTab.ShowsTools()).
@@ -57,6 +57,7 @@ func (m *Model) serverKeys() []keys.Shortcut {
 		keys.Remove.Hidden().
 			OnlyIf(s.Entry.Scope != config.Connector, "It is the agent's connector. Press e to edit its file."),
 	)
+	return withAdHocKeys(s, shortcuts)
 }
 
 // enterAction returns what enter does with a server: review it, else log in, else open its tab.
@@ -90,6 +91,8 @@ func (m *Model) actOnServer(s *workspace.Server, action keys.Action) tea.Cmd {
 		m.prompts.reviewDialog = m.open(rootID, prompt)
 	case keys.Filter:
 		m.open(rootID, filter.New(m.work.Edits, s))
+	case keys.SaveServer:
+		m.open(rootID, manage.NewSave(m.work.Edits, s))
 	case keys.Mend:
 		return manage.PickMend(m.work.Edits, s.Entry)
 	case keys.Switch:

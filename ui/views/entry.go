@@ -51,6 +51,9 @@ func joinPairs(pairs []config.Pair, separator string) []string {
 // Source adds where an entry is defined, and which of its fields have no effect.
 func Source(page *ui.Page, entry config.Entry, sources config.Sources) {
 	place := fmt.Sprintf("%s:%d", sources.Shorten(entry.Path), entry.Line)
+	if entry.Scope == config.AdHoc {
+		place = "the command line"
+	}
 	page.Field("source", ui.Text(place), ui.Muted("  "+string(entry.Scope)+" · "+string(entry.Transport)))
 	if len(entry.Ignored) > 0 {
 		page.Field("ignored", ui.Muted(sanitize.Strict(strings.Join(entry.Ignored, ", "))))
