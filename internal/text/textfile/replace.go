@@ -21,11 +21,12 @@ type SaveOptions struct {
 
 // Replace saves one of the program's own files, which gets mode whatever it had before.
 func Replace(path string, data []byte, mode fs.FileMode) error {
-	return SaveOptions{FileMode: mode, FolderMode: privateFolder, ResetMode: true}.save(path, data)
+	return SaveOptions{FileMode: mode, FolderMode: privateFolder, ResetMode: true}.Save(path, data)
 }
 
 // save writes through a symbolic link, since dotfiles are often linked.
-func (s SaveOptions) save(path string, data []byte) error {
+// Save is SaveIn for a path, whose links it follows.
+func (s SaveOptions) Save(path string, data []byte) error {
 	root, name, err := openAbove(path)
 	if err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, withoutPath(err))

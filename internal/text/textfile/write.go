@@ -60,7 +60,7 @@ func Edit(path, lockPath string, mode os.FileMode, change func(text string) (str
 		return fmt.Errorf("%s would grow past the limit of %d MiB, so it was left as it is", path, MaxSize>>20)
 	}
 	saving := SaveOptions{FileMode: mode, FolderMode: privateFolder, ThroughHardLinks: true}
-	return saving.save(path, encoded)
+	return saving.Save(path, encoded)
 }
 
 // EncodeLike writes text in the encoding of raw, so that an edit leaves a file's other bytes as they were.
