@@ -1,8 +1,10 @@
 package workspace
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"patchbay/mcp/config"
 	"patchbay/mcp/tool"
@@ -49,7 +51,7 @@ func (r *adHocRun) follow(edit Edit) {
 	if !isAddition {
 		return
 	}
-	if edit.savesAdHoc {
+	if edit.savedAs != "" {
 		r.unsaved = nil
 	}
 	at := slices.IndexFunc(r.added, func(file addedServers) bool { return file.path == edit.Path })
@@ -69,8 +71,30 @@ func (r *adHocRun) follow(edit Edit) {
 // Saving plans to add the server of the command line to the file of a scope. The new entry then runs in its place.
 func (e *Edits) Saving(entry config.Entry, name string, scope config.Scope) Edit {
 	edit := e.Adding(scope, entry.AsDraft(name, scope))
-	edit.savesAdHoc = true
+	edit.savedAs = name
 	return edit
+}
+
+// save commits an edit that Saving has planned, and hands the server's login on to the new entry.
+func (e *Edits) save(edit Edit) error {
+	const moveTimeout = 10 * time.Second
+	var before config.Launch
+	for _, server := range e.w.Snapshot().Servers {
+		if server.Entry.Scope == config.AdHoc {
+			before, _ = e.w.Launch(server.Name) // A server that cannot be launched has no login in use.
+		}
+	}
+	if err := e.commit(edit); err != nil || before.URL == "" {
+		return err
+	}
+	after := before
+	after.Name = edit.savedAs
+	after.OAuth.Isolated = false
+	ctx, cancel := context.WithTimeout(context.Background(), moveTimeout)
+	defer cancel()
+	// The entry is saved either way. If it has no login, its tab says so and offers one.
+	_ = e.w.tokens.MoveLogin(ctx, before, after)
+	return nil
 }
 
 func notInAFileError(name string) error {

@@ -18,8 +18,8 @@ type Edit struct {
 	change change
 	// subject is the entry that the change was planned on, if it changes one.
 	subject *config.Entry
-	// savesAdHoc means that the entry which it adds replaces the server of the command line.
-	savesAdHoc bool
+	// savedAs, if not "", names the entry that the edit adds in place of the server of the command line.
+	savedAs string
 }
 
 // change is one kind of edit. It is applied to the file as it is at that moment, which may not be as it was planned.

@@ -47,8 +47,15 @@ func (e *Edits) Preview(edit Edit) (string, error) {
 
 // Commit makes the edit. A server that was approved stays approved, and no other becomes so.
 func (e *Edits) Commit(edit Edit) error {
+	defer e.w.Reload()
+	if edit.savedAs != "" {
+		return e.save(edit)
+	}
+	return e.commit(edit)
+}
+
+func (e *Edits) commit(edit Edit) error {
 	w := e.w
-	defer w.Reload()
 	// While the lock is held, no reload can see the new definition before it has its approval.
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -68,12 +68,18 @@ func escapeReferences(word string) string {
 
 // adHocName suggests a name from the words that hold no secret, since a name is shown and becomes part of file names.
 func adHocName(target []string) string {
-	masked := Spec{Args: target[1:]}.Masked().Args
-	words := []string{target[0]}
-	for i, word := range target[1:] {
+	if IsURL(target[0]) {
+		return suggestName(target)
+	}
+	masked := Spec{Args: target}.Masked().Args
+	var words []string
+	for i, word := range target {
 		if word == masked[i] && !strings.Contains(word, "=") {
 			words = append(words, word)
 		}
+	}
+	if words == nil {
+		return MendName("")
 	}
 	return suggestName(words)
 }

@@ -66,6 +66,12 @@ func TestAdHocNamesHoldNoSecret(t *testing.T) {
 	}
 }
 
+func TestACommandInOneWordGivesNoSecretToTheName(t *testing.T) {
+	entry, err := config.NewAdHoc([]string{"run --token hunter2hunter2"}, nil, nil)
+	Must(t, err)
+	Equal(t, entry.Name, "server")
+}
+
 func TestCommandLineNamesEachKindOfServer(t *testing.T) {
 	adHoc := func(target string, env, headers []string) config.Entry {
 		entry, err := config.NewAdHoc(strings.Fields(target), env, headers)

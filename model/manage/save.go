@@ -21,17 +21,17 @@ type Saver interface {
 
 // Save is the form that turns the server of the command line into an entry.
 type Save struct {
-	saver  Saver
-	server *workspace.Server
-	form   widget.Form
-	size   ui.Size
+	saver Saver
+	entry config.Entry
+	form  widget.Form
+	size  ui.Size
 
 	name, scope *widget.Field
 }
 
 // NewSave returns the form, with the name that the server has now.
 func NewSave(saver Saver, server *workspace.Server) Save {
-	s := Save{saver: saver, server: server, scope: scopeField()}
+	s := Save{saver: saver, entry: server.Entry, scope: scopeField()}
 	s.name = widget.TextField("Name", server.Name, nameHelp)
 	s.name.Input.Set(server.Name)
 	s.form = widget.NewForm(s.name, s.scope)
@@ -39,7 +39,7 @@ func NewSave(saver Saver, server *workspace.Server) Save {
 }
 
 // Title implements screen.Screen.
-func (s Save) Title() string { return "Save " + s.server.Name + " as an entry" }
+func (s Save) Title() string { return "Save " + s.entry.Name + " as an entry" }
 
 // Typing implements screen.Screen.
 func (s Save) Typing() bool { return true }
@@ -81,14 +81,10 @@ func (s *Save) act(action keys.Action) screen.Effects {
 func (s Save) submit() screen.Effects {
 	name := strings.TrimSpace(s.name.Value())
 	if name == "" {
-		name = s.server.Name
+		name = s.entry.Name
 	}
-	edit := s.saver.Saving(s.server.Entry, name, config.Scope(s.scope.Value()))
-	request := confirmation(edit, name)
-	if s.server.Login != "" {
-		request.Done += " The entry has a login of its own, so log in once more."
-	}
-	return screen.Send(request)
+	edit := s.saver.Saving(s.entry, name, config.Scope(s.scope.Value()))
+	return screen.Send(confirmation(edit, name))
 }
 
 // View implements screen.Screen.
