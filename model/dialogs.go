@@ -71,7 +71,7 @@ func (m *Model) dialogInView() *dialog {
 	return shown[len(shown)-1]
 }
 
-// inView returns the screen that is drawn.
+// inView returns the screen that is drawn in front.
 func (m *Model) inView() *slot {
 	if d := m.dialogInView(); d != nil {
 		return d.slot

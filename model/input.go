@@ -140,7 +140,8 @@ func (m *Model) turnWheel(mouse tea.Mouse) tea.Cmd {
 	if mouse.Button != tea.MouseWheelUp && mouse.Button != tea.MouseWheelDown {
 		return nil
 	}
-	wheel := screen.Wheel{X: mouse.X, Y: mouse.Y - tabHeaderRows, Up: mouse.Button == tea.MouseWheelUp}
+	column, row := m.viewCorner()
+	wheel := screen.Wheel{X: mouse.X - column, Y: mouse.Y - row, Up: mouse.Button == tea.MouseWheelUp}
 	action := screen.WheelAction(m.inView().screen, wheel)
 	if !m.canAct(action) {
 		return nil

@@ -187,22 +187,27 @@ func (m *Model) refresh(snapshot *workspace.Snapshot) tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
-// settle prepares the frame. It opens the prompts that are due, and brings the screen in view up to date. That may
-// close the screen or change its room, so it goes on until nothing is left to do.
+// settle prepares the frame. It opens the prompts that are due, and brings the screens that are drawn up to date.
+// That may close one or change its room, so it goes on until nothing is left to do.
 func (m *Model) settle() tea.Cmd {
 	var cmds []tea.Cmd
 	for {
 		cmds = append(cmds, m.promptForTrust(), m.promptForAnswer())
-		inView := m.inView()
+		drawn := m.base()
 		size := m.bodySize()
+		isCurrent := drawn.snapshot == m.snapshot && drawn.size == size
+		if d := m.overlay(); d != nil && isCurrent {
+			drawn = d.slot
+			size = m.overlayRoom(d)
+		}
 		switch {
-		case inView.snapshot != m.snapshot:
-			cmds = append(cmds, m.sendSnapshot(inView))
-		case inView.size != size:
-			inView.size = size
-			cmds = append(cmds, m.send(inView, screen.Resize{Size: size}))
+		case drawn.snapshot != m.snapshot:
+			cmds = append(cmds, m.sendSnapshot(drawn))
+		case drawn.size != size:
+			drawn.size = size
+			cmds = append(cmds, m.send(drawn, screen.Resize{Size: size}))
 		default:
-			m.tabBar.Fit(m.size.Width, m.tabCount(), m.tabIndex(), m.tabLabel)
+			m.fitTabBar()
 			return tea.Batch(cmds...)
 		}
 	}

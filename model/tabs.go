@@ -18,7 +18,14 @@ import (
 // fixedTabs come before the tabs of the servers.
 func (m *Model) fixedTabs() []*slot { return []*slot{m.overview, m.chat} }
 
-func (m *Model) tabCount() int { return len(m.fixedTabs()) + len(m.snapshot.Servers) }
+// tabbedServers lists the servers that have a tab. A disabled one has a tab only while the person is in it.
+func (m *Model) tabbedServers() []*workspace.Server {
+	return slices.DeleteFunc(slices.Clone(m.snapshot.Servers), func(s *workspace.Server) bool {
+		return s.Status == mcp.Disabled && m.serverTabs[s.Name] != m.tab
+	})
+}
+
+func (m *Model) tabCount() int { return len(m.fixedTabs()) + len(m.tabbedServers()) }
 
 // tabIndex returns the place of the current tab in the tab bar.
 func (m *Model) tabIndex() int {
@@ -27,7 +34,7 @@ func (m *Model) tabIndex() int {
 		return at
 	}
 	isCurrent := func(s *workspace.Server) bool { return m.serverTabs[s.Name] == m.tab }
-	return len(fixed) + slices.IndexFunc(m.snapshot.Servers, isCurrent)
+	return len(fixed) + slices.IndexFunc(m.tabbedServers(), isCurrent)
 }
 
 func (m *Model) showTab(index int) tea.Cmd {
@@ -36,7 +43,7 @@ func (m *Model) showTab(index int) tea.Cmd {
 		m.tab = fixed[index]
 		return nil
 	}
-	return m.showServer(m.snapshot.Servers[index-len(fixed)])
+	return m.showServer(m.tabbedServers()[index-len(fixed)])
 }
 
 // showServer builds a server's tab the first time that it is shown. The Overview's cursor follows, so that the keys
@@ -75,13 +82,20 @@ func (m *Model) closeTabsOfRemovedServers() {
 	}
 }
 
-func (m *Model) tabLabel(index int) ui.Line {
+func (m *Model) fitTabBar() {
 	fixed := m.fixedTabs()
-	if index >= len(fixed) {
-		s := m.snapshot.Servers[index-len(fixed)]
-		return serverLabel(s, m.tabRole(m.serverTabs[s.Name]))
+	servers := m.tabbedServers()
+	label := func(index int, compact bool) ui.Line {
+		if index < len(fixed) {
+			return m.fixedLabel(fixed[index])
+		}
+		s := servers[index-len(fixed)]
+		return serverLabel(s, m.tabRole(m.serverTabs[s.Name]), compact)
 	}
-	tab := fixed[index]
+	m.tabBar.Fit(m.size.Width, len(fixed)+len(servers), m.tabIndex(), label)
+}
+
+func (m *Model) fixedLabel(tab *slot) ui.Line {
 	label := ui.Line{ui.S(m.tabRole(tab), tab.screen.Title())}
 	if chatTab, ok := tab.screen.(chat.Model); ok {
 		label = append(label, chatTab.Badge()...)
@@ -96,9 +110,16 @@ func (m *Model) tabRole(tab *slot) themes.Role {
 	return themes.Muted
 }
 
-func serverLabel(s *workspace.Server, role themes.Role) ui.Line {
-	label := ui.Line{views.Glyph(s.Status), ui.Space(1), ui.S(role, ui.Brief(s.Label()))}
-	if s.Status == mcp.OK {
+// compactNameWidth is the room for a server's name in a crowded tab bar. The current tab's name is not cut to it.
+const compactNameWidth = 12
+
+func serverLabel(s *workspace.Server, role themes.Role, compact bool) ui.Line {
+	name := ui.Line{ui.S(role, ui.Brief(s.Label()))}
+	if compact && role != themes.Active {
+		name = name.Truncate(compactNameWidth)
+	}
+	label := append(ui.Line{views.Glyph(s.Status), ui.Space(1)}, name...)
+	if s.Status == mcp.OK && !compact {
 		label = append(label, ui.Faint(" "+views.ToolCount(s.Catalog)))
 	}
 	if len(s.Catalog.Drifts) > 0 {

@@ -17,22 +17,21 @@ const (
 	minHeight = 12
 	// tabRow is the row of the tab bar.
 	tabRow = 1
-	// tabHeaderRows is the banner, the tab bar and a rule. A dialog has a gap below those.
-	tabHeaderRows    = 3
-	dialogHeaderRows = 4
-	// footerRows is a rule and the keys. Any messages go between the two.
-	footerRows = 2
+	// headerRows is the banner and the tab bar.
+	headerRows = 2
+	// footerRows is the keys. Any messages go above them.
+	footerRows = 1
 )
 
-// bodySize returns the room for the screen in view.
+// window returns the window's size. One that is too small shows no screen, but the screens still get a size that
+// they can work with.
+func (m *Model) window() ui.Size {
+	return ui.Size{Width: max(m.size.Width, minWidth), Height: max(m.size.Height, minHeight)}
+}
+
+// bodySize returns the room between the header and the footer.
 func (m *Model) bodySize() ui.Size {
-	headerRows := tabHeaderRows
-	if m.dialogInView() != nil {
-		headerRows = dialogHeaderRows
-	}
-	// A window that is too small shows no screen, but the screen still gets a size that it can work with.
-	size := ui.Size{Width: max(m.size.Width, minWidth), Height: max(m.size.Height, minHeight)}
-	return size.Shorter(headerRows + len(m.messages()) + footerRows)
+	return m.window().Shorter(headerRows + len(m.footerMessages()) + footerRows)
 }
 
 // View implements tea.Model.
@@ -49,37 +48,43 @@ func (m *Model) lines() []ui.Line {
 			minWidth, minHeight)
 		return ui.Line{ui.Text(advice)}.Wrap(m.size.Width, 0)
 	}
-	rule := ui.Rule(m.size.Width)
-	header := []ui.Line{m.banner(), m.tabBar.View(), rule}
-	if d := m.dialogInView(); d != nil {
-		title := ui.Rule(m.size.Width, ui.S(themes.Active, d.screen.Title()))
-		header = append(header[:tabRow+1], title, nil)
+	header := []ui.Line{m.banner(), m.tabBar.View()}
+	body := ui.Height(m.base().screen.View(), m.bodySize().Height)
+	if d := m.overlay(); d != nil {
+		return append(header, m.coverWithOverlay(body, d)...)
 	}
-	body := m.inView().screen.View()
-	footer := slices.Concat([]ui.Line{rule}, m.messages(), []ui.Line{m.keyHelp(body)})
-	return ui.Stack(m.size.Height, header, body, footer)
+	help := append(ui.Line{ui.Space(1)}, m.keyHelp(body, m.size.Width-2)...)
+	return slices.Concat(header, body, m.footerMessages(), []ui.Line{help})
+}
+
+// footerMessages is empty while there is an overlay, which shows the messages in its own frame.
+func (m *Model) footerMessages() []ui.Line {
+	if m.overlay() != nil {
+		return nil
+	}
+	return ui.Indent(m.messages(m.window().Width-2), 1)
 }
 
 // messages stand above the keys: the latest message, and the title of a dialog that is held back.
-func (m *Model) messages() []ui.Line {
+func (m *Model) messages(width int) []ui.Line {
 	var lines []ui.Line
 	if m.message != (ui.Span{}) {
-		wrapped := ui.Line{m.message}.Wrap(m.size.Width-2, 0)
+		wrapped := ui.Line{m.message}.Wrap(width, 0)
 		lines = ui.AtMost(wrapped, m.size.Height/4)
 	}
 	if held := m.heldDialog(); held != nil {
 		lookNow := ui.KeyHelp(m.keys.Help(keys.Shown(keys.ShowWaiting), true)...)
 		advice := ui.Join(ui.Line{ui.Muted("  waits while you type")}, lookNow)
-		title := ui.Line{ui.Warn("? " + held.screen.Title())}.Truncate(m.size.Width - 2 - advice.Width())
+		title := ui.Line{ui.Warn("? " + held.screen.Title())}.Truncate(width - advice.Width())
 		lines = append(lines, append(title, advice...))
 	}
-	return ui.Indent(lines, 1)
+	return lines
 }
 
 // keyHelp names the keys that work now. When they do not all fit, the last two stay, which are help and quit.
-func (m *Model) keyHelp(body []ui.Line) ui.Line {
+func (m *Model) keyHelp(body []ui.Line, width int) ui.Line {
 	if d := m.dialogInView(); d != nil && d.guard.up {
-		return ui.Line{ui.Faint(" Waiting for your typing to pause…")}
+		return ui.Line{ui.Faint("Waiting for your typing to pause…")}
 	}
 	own, root := m.shortcuts()
 	if anyLineHas(body, maskStart) {
@@ -90,10 +95,10 @@ func (m *Model) keyHelp(body []ui.Line) ui.Line {
 		shortcuts = []keys.Shortcut{keys.Enter.As("confirm"), keys.Back.As("cancel")}
 	}
 	help := m.keys.Help(shortcuts, m.inView().screen.Typing())
-	for len(help) > 3 && ui.KeyHelpWidth(help) > m.size.Width-2 {
+	for len(help) > 3 && ui.KeyHelpWidth(help) > width {
 		help = slices.Delete(help, len(help)-3, len(help)-2)
 	}
-	return append(ui.Line{ui.Space(1)}, ui.KeyHelp(help...)...)
+	return ui.KeyHelp(help...)
 }
 
 // banner shows the project at the left, and as much of the servers' state as fits at the right.
@@ -102,8 +107,13 @@ func (m *Model) banner() ui.Line {
 	sources := m.snapshot.Sources
 	name := ui.Line{ui.Space(1), ui.Strong("patchbay")}
 	left := slices.Concat(name, ui.Line{ui.Space(2), ui.Muted(sources.Home.Abbreviate(sources.Project))})
-	parts := append([]ui.Line{{ui.S(themes.OK, m.snapshot.Banner())}}, m.troubleCounts()...)
-	if _, tokens := m.snapshot.Tools(); tokens > 0 {
+	tools, tokens := m.snapshot.Tools()
+	loaded := ui.S(themes.OK, m.snapshot.Banner())
+	if tools == 0 {
+		loaded = ui.Muted(m.snapshot.Banner())
+	}
+	parts := append([]ui.Line{{loaded}}, m.troubleCounts()...)
+	if tokens > 0 {
 		withTokens := slices.Insert(slices.Clone(parts), 1, ui.Line{ui.Muted(ui.Tokens(tokens) + " tokens")})
 		if left.Width()+ui.Join(withTokens...).Width()+2 < width {
 			parts = withTokens

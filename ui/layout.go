@@ -96,12 +96,11 @@ func RightCell(span Span, width int) Line {
 
 // Rule draws a thin line across the width, with a title if there is one.
 func Rule(width int, title ...Span) Line {
-	stroke := lipgloss.NormalBorder().Top
 	var line Line
 	if len(title) > 0 {
-		line = slices.Concat(Line{Faint(stroke + stroke + " ")}, title, Line{Space(1)}).Truncate(width)
+		line = slices.Concat(Line{border(horizontal + horizontal + " ")}, title, Line{Space(1)}).Truncate(width)
 	}
-	return append(line, Faint(strings.Repeat(stroke, max(width-line.Width(), 0))))
+	return append(line, border(strings.Repeat(horizontal, max(width-line.Width(), 0))))
 }
 
 // leftBorder is the style of a block that has a border on its left, and a space after that.

@@ -43,6 +43,12 @@ func (s Size) Inside() Size { return s.Narrower(2).Shorter(2) }
 // CaptionWidth is the room for the title or the footer.
 func (p Pane) CaptionWidth() int { return max(p.Size.Width-captionMargin, 0) }
 
+// HasRoomForNote reports whether the note fits beside the title. One that does not is left out.
+func (p Pane) HasRoomForNote() bool {
+	const noteMargin = 4
+	return p.Title.Width()+p.Note.Width()+noteMargin <= p.CaptionWidth()
+}
+
 // View draws the frame around content, which is padded or cut to Size.Inside().
 func (p Pane) View(content []Line) []Line {
 	inside := p.Size.Inside()
@@ -95,11 +101,8 @@ func (p Pane) edge(caption, note Line) Line {
 		left = slices.Concat(Line{p.stroke(horizontal), Space(1)}, caption.Truncate(p.CaptionWidth()), Line{Space(1)})
 	}
 	room := p.Size.Inside().Width - left.Width()
-	if len(note) > 0 {
+	if len(note) > 0 && p.HasRoomForNote() {
 		right = slices.Concat(Line{Space(1)}, note, Line{Space(1), p.stroke(horizontal)})
-	}
-	if right.Width() >= room {
-		right = nil
 	}
 	fill := p.stroke(strings.Repeat(horizontal, max(room-right.Width(), 0)))
 	return slices.Concat(left, Line{fill}, right)

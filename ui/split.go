@@ -1,38 +1,44 @@
 package ui
 
-import (
-	"slices"
-
-	"charm.land/lipgloss/v2"
-
-	"patchbay/themes"
-)
+import "slices"
 
 const (
-	// sideBySideWidth is the width from which a list and its detail share the rows.
-	sideBySideWidth = 100
-	maxListWidth    = 72
-	dividerWidth    = 3
+	// sideBySideWidth is the width from which any list has room beside its detail.
+	sideBySideWidth = 96
+	// minDetailWidth is the least that a detail needs beside a narrow list.
+	minDetailWidth = 40
+	minListWidth   = 24
+	maxListWidth   = 84
+	dividerWidth   = 2
 )
 
 // Split divides a view between a list and its detail. The detail is beside the list, or below it when narrow.
 type Split struct {
 	List, Detail Size
 
-	whole Size
+	whole   Size
+	stacked bool
 }
 
-// NewSplit divides a size for a list of so many rows.
-func NewSplit(size Size, rows int) Split {
-	split := Split{whole: size}
-	if size.Width < sideBySideWidth {
-		split.List = size.WithHeight(max(min(rows, size.Height*2/5), 1))
-		split.Detail = size.Narrower(Margin).Shorter(split.List.Height + 1)
-		return split
+// NewSplit divides a size for a list of so many rows. If its rows are of use when they are only narrowestRow columns
+// wide, a long list keeps the whole height even in a narrow view. A narrowestRow of 0 means that they are not.
+func NewSplit(size Size, rows, narrowestRow int) Split {
+	if size.Width >= sideBySideWidth {
+		return sideBySide(size, min(size.Width*9/20, maxListWidth))
 	}
-	split.List = Size{Width: min(size.Width*2/5, maxListWidth), Height: size.Height}
-	split.Detail = size.Narrower(split.List.Width + dividerWidth)
-	return split
+	mostRows := size.Height / 2
+	listWidth := min(max(narrowestRow+Margin+1, minListWidth), size.Width/2)
+	hasRoomBeside := narrowestRow > 0 && size.Width-listWidth-dividerWidth >= minDetailWidth
+	if rows > mostRows && hasRoomBeside {
+		return sideBySide(size, listWidth)
+	}
+	list := size.WithHeight(max(min(rows, mostRows), 1))
+	return Split{List: list, Detail: size.Narrower(Margin).Shorter(list.Height + 1), whole: size, stacked: true}
+}
+
+func sideBySide(size Size, listWidth int) Split {
+	list := Size{Width: listWidth, Height: size.Height}
+	return Split{List: list, Detail: size.Narrower(listWidth + dividerWidth), whole: size}
 }
 
 // InList reports whether a position is in the list's part.
@@ -40,15 +46,20 @@ func (s Split) InList(x, y int) bool {
 	return x < s.List.Width && y < s.List.Height
 }
 
+// RuleAbove draws a rule for the row above the split, which meets its divider.
+func (s Split) RuleAbove() Line {
+	if s.stacked {
+		return Rule(s.whole.Width)
+	}
+	return slices.Concat(Rule(s.List.Width), Line{border("┬")}, Rule(s.whole.Width-s.List.Width-1))
+}
+
 // View joins the two parts.
 func (s Split) View(list, detail []Line) []Line {
-	if s.whole.Width < sideBySideWidth {
+	if s.stacked {
 		return slices.Concat(Height(list, s.List.Height), []Line{Rule(s.whole.Width)}, Indent(detail, Margin))
 	}
-	// Lip Gloss draws the divider. It could join the columns too, but it would measure every row again at each key,
-	// which costs more than the rest of the view together.
-	divider := ParseLine(leftBorder(lipgloss.NormalBorder(), themes.Faint).MarginLeft(1).Render(""))
-	divider = divider.Fit(dividerWidth)
+	divider := Line{border(vertical), Space(1)}
 	list = Height(list, s.whole.Height)
 	lines := make([]Line, s.whole.Height)
 	for row, right := range Height(detail, s.whole.Height) {

@@ -35,11 +35,11 @@ func TestASplitIsSideBySideOnlyWhenWide(t *testing.T) {
 	list := []ui.Line{{ui.Text("工具")}}
 	detail := []ui.Line{{ui.Text("one")}, {ui.Text("two")}}
 
-	wide := texts(ui.NewSplit(ui.Size{Width: 100, Height: 3}, 1).View(list, detail))
-	blank := ui.Line{ui.Space(36)}.String()
+	wide := texts(ui.NewSplit(ui.Size{Width: 100, Height: 3}, 1, 0).View(list, detail))
+	blank := ui.Line{ui.Space(40)}.String()
 	Equal(t, wide, []string{"工具" + blank + " │ one", "    " + blank + " │ two", "    " + blank + " │"})
 
-	narrow := texts(ui.NewSplit(ui.Size{Width: 6, Height: 4}, 1).View(list, detail))
+	narrow := texts(ui.NewSplit(ui.Size{Width: 6, Height: 4}, 1, 0).View(list, detail))
 	Equal(t, narrow, []string{"工具", "──────", "  one", "  two"})
 }
 

@@ -20,7 +20,7 @@ func (a *approval) fit() {
 		return
 	}
 	if a.stage == explainingRejection {
-		a.reason.Fit(a.size.Width - 3)
+		a.reason.Fit(a.size.Width - ui.Margin - 3)
 	}
 	// One row is kept for the warning that there is more to read.
 	a.pager.Fit(a.size.Narrower(ui.Margin).Shorter(len(a.reasonView()) + 1))
@@ -34,14 +34,14 @@ func (a approval) View() []ui.Line {
 	if a.pager.HasMore() {
 		lines = append(lines, views.MoreToRead())
 	}
-	return ui.Stack(a.size.Height, nil, lines, a.reasonView())
+	return append(lines, a.reasonView()...)
 }
 
 func (a approval) reasonView() []ui.Line {
 	if a.stage != explainingRejection {
 		return nil
 	}
-	return []ui.Line{nil, append(ui.Line{ui.Accent("› ")}, a.reason.View()...)}
+	return []ui.Line{nil, append(ui.Line{ui.Space(ui.Margin), ui.Accent("› ")}, a.reason.View()...)}
 }
 
 // describeWaitingCall shows all that a call would do, with nothing invisible.

@@ -113,7 +113,8 @@ func (m *Model) actOnCalls(action keys.Action) screen.Effects {
 	switch action {
 	case keys.Enter:
 		call := m.transcript.selectedCall()
-		return screen.Send(screen.Open{Dialog: widget.NewNote(call.call.Name, m.describeCall(call))})
+		note := widget.NewNote(call.call.Name, m.describeCall(call))
+		return screen.Send(screen.Open{Dialog: note.Placed(screen.Large)})
 	case keys.Up:
 		m.selectCall(m.transcript.selected - 1)
 	case keys.Down:

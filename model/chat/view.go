@@ -12,8 +12,10 @@ import (
 
 const (
 	maxInputRows = 8
-	// statusRows is the status line, with the gap above it and the rule below it.
-	statusRows = 3
+	// statusRows is the status line, and the gap above it.
+	statusRows = 2
+	// frameRows is the top and the bottom of the input's frame.
+	frameRows = 2
 )
 
 // Badge follows the tab's name, so that it shows on every screen.
@@ -38,7 +40,7 @@ func (m *Model) fit() {
 		return
 	}
 	third := m.size.Height / 3
-	m.input.Fit(m.size.Narrower(ui.Margin + 1).WithHeight(min(maxInputRows, third)))
+	m.input.Fit(m.size.Inside().Narrower(ui.Margin + 2).WithHeight(min(maxInputRows, third)))
 	m.menu.fit(m.size.WithHeight(third))
 	m.pager.Fit(m.conversationSize())
 	if !m.pager.HasMore() && !m.browsing {
@@ -48,7 +50,7 @@ func (m *Model) fit() {
 }
 
 func (m Model) conversationSize() ui.Size {
-	return m.size.Shorter(statusRows + min(len(m.queued), maxQueueRows) + len(m.input.View()))
+	return m.size.Shorter(statusRows + min(len(m.queued), maxQueueRows) + len(m.input.View()) + frameRows)
 }
 
 // View implements screen.Screen.
@@ -58,15 +60,21 @@ func (m Model) View() []ui.Line {
 	lines := ui.Overlay(ui.Height(m.conversation(), height), menu, height-len(menu))
 	lines = append(lines, nil, m.status())
 	lines = append(lines, m.queueView()...)
-	lines = append(lines, ui.Rule(m.size.Width))
+	return append(lines, m.inputPane()...)
+}
+
+// inputPane frames the input. The conversation has no frame, so that selecting its text copies nothing else.
+func (m Model) inputPane() []ui.Line {
+	var lines []ui.Line
 	for i, line := range m.input.View() {
 		prompt := ui.Space(ui.Margin)
 		if i == 0 && !m.browsing {
 			prompt = ui.Accent("› ")
 		}
-		lines = append(lines, append(ui.Line{prompt}, line...))
+		lines = append(lines, append(ui.Line{ui.Space(1), prompt}, line...))
 	}
-	return lines
+	pane := ui.Pane{Size: m.size.WithHeight(len(lines) + frameRows), Focused: !m.browsing}
+	return pane.View(lines)
 }
 
 func (m Model) conversation() []ui.Line {

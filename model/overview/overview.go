@@ -62,7 +62,7 @@ func (m Model) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 	case keys.Action:
 		m.list.Move(msg.Move())
 	}
-	m.list.Fit(m.size.WithHeight(m.tableRows()))
+	m.list.Fit(m.size.Inside().WithHeight(m.tableRows()))
 	return m, nil
 }
 

@@ -38,6 +38,14 @@ func New(revoker Revoker) Model { return Model{revoker: revoker} }
 // Title implements screen.Screen.
 func (m Model) Title() string { return "Trust" }
 
+// Placement implements screen.Placer.
+func (m Model) Placement() screen.Placement {
+	if m.items.Len() == 0 {
+		return screen.Small
+	}
+	return screen.Large
+}
+
 // Typing implements screen.Screen.
 func (m Model) Typing() bool { return m.browser.Typing() }
 

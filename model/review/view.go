@@ -28,7 +28,7 @@ func (m *Model) fit() {
 
 // View implements screen.Screen.
 func (m Model) View() []ui.Line {
-	return ui.Stack(m.size.Height, m.header(), ui.Indent(m.pager.View(), ui.Margin), m.footer())
+	return slices.Concat(m.header(), ui.Indent(m.pager.View(), ui.Margin), m.footer())
 }
 
 // header lists the servers with their ticks, if there are several.

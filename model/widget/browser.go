@@ -21,6 +21,11 @@ type Items interface {
 	Detail(i int) *ui.Page
 }
 
+// NarrowItems are Items whose rows are still of use when there is room for little but a name.
+type NarrowItems interface {
+	NarrowestRow() int
+}
+
 // detailStep is the number of lines that a key scrolls the detail.
 const detailStep = 3
 
@@ -195,7 +200,7 @@ func (b *Browser) Type(msg tea.Msg) {
 
 // WheelAction scrolls the part that the pointer is over.
 func (b Browser) WheelAction(wheel screen.Wheel) keys.Action {
-	if b.split.InList(wheel.X, wheel.Y) {
+	if b.split.InList(wheel.X, wheel.Y-len(b.header())) {
 		return wheel.ListAction()
 	}
 	return wheel.DetailAction()
@@ -208,8 +213,13 @@ func (b Browser) outcome() string {
 // Fit lays out the browser at a size.
 func (b *Browser) Fit(size ui.Size) {
 	b.size = size
-	room := b.search.fit(size, b.outcome())
-	b.split = ui.NewSplit(room, b.list.Count())
+	b.search.fit(size.Narrower(ui.Margin), b.outcome())
+	narrowestRow := 0
+	if narrow, ok := b.items.(NarrowItems); ok {
+		narrowestRow = narrow.NarrowestRow()
+	}
+	// The split follows the number of items and not of matches, so that it stays still during a search.
+	b.split = ui.NewSplit(size.Shorter(len(b.header())), b.itemCount(), narrowestRow)
 	b.list.Fit(b.split.List)
 	if item, ok := b.Current(); ok && !b.hasDetail {
 		b.detail.Show(b.items.Detail(item))
@@ -221,7 +231,20 @@ func (b *Browser) Fit(size ui.Size) {
 
 // View draws the browser.
 func (b Browser) View() []ui.Line {
-	return ui.Stack(b.size.Height, nil, b.body(), b.search.view(b.size.Width, b.outcome()))
+	return ui.Stack(b.size.Height, b.header(), b.body(), nil)
+}
+
+// header is the search and a rule, while the search is open.
+func (b Browser) header() []ui.Line {
+	if !b.search.isOpen() {
+		return nil
+	}
+	rule := ui.Rule(b.size.Width)
+	if b.list.Count() > 0 {
+		rule = b.split.RuleAbove()
+	}
+	search := b.search.view(b.size.Width-ui.Margin, b.outcome())
+	return append(ui.Indent(search, ui.Margin), rule)
 }
 
 func (b Browser) body() []ui.Line {
@@ -233,7 +256,7 @@ func (b Browser) body() []ui.Line {
 	}
 	query := b.search.query()
 	rows := b.list.View(func(row, width int) ui.Line {
-		return b.items.Row(b.itemAt(row), width).Truncate(width).Highlight(query)
+		return b.items.Row(b.itemAt(row), width).TruncateRow(width).Highlight(query)
 	})
 	return b.split.View(rows, b.detail.View())
 }

@@ -12,9 +12,10 @@ import (
 
 // Note is a dialog that shows a document.
 type Note struct {
-	title  string
-	reader Reader
-	size   ui.Size
+	title     string
+	reader    Reader
+	size      ui.Size
+	placement screen.Placement
 }
 
 // NewNote returns a dialog that shows a document under a title.
@@ -24,8 +25,17 @@ func NewNote(title string, document ui.Document) Note {
 	return note
 }
 
+// Placed returns the note with another placement than screen.Small.
+func (n Note) Placed(placement screen.Placement) Note {
+	n.placement = placement
+	return n
+}
+
 // Title implements screen.Screen.
 func (n Note) Title() string { return n.title }
+
+// Placement implements screen.Placer.
+func (n Note) Placement() screen.Placement { return n.placement }
 
 // Typing implements screen.Screen.
 func (n Note) Typing() bool { return n.reader.Typing() }

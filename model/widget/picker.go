@@ -77,7 +77,7 @@ func (p Picker) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 	case keys.Action:
 		effects = p.act(msg)
 	}
-	p.input.Fit(p.size.Width - 3)
+	p.input.Fit(p.size.Width - ui.Margin - 3)
 	p.list.Fit(p.size.Shorter(len(p.header())))
 	return p, effects
 }
@@ -111,7 +111,7 @@ func (p *Picker) narrow() {
 }
 
 func (p Picker) header() []ui.Line {
-	return []ui.Line{append(ui.Line{ui.Accent("/ ")}, p.input.View()...), nil}
+	return []ui.Line{append(ui.Line{ui.Space(ui.Margin), ui.Accent("/ ")}, p.input.View()...), nil}
 }
 
 // View implements screen.Screen.
@@ -132,5 +132,5 @@ func (p Picker) row(i, width int) ui.Line {
 	if option.Note == "" {
 		return ui.Line{label}
 	}
-	return append(ui.Cell(label, min(width/2, 48)), ui.Muted(ui.Brief(option.Note)))
+	return append(ui.Cell(label, min(width/2, 48)), ui.Muted(ui.Brief(option.Note))).TruncateRow(width)
 }

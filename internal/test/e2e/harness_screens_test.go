@@ -42,7 +42,7 @@ func (term *terminal) shows(name string) *terminal {
 	var last string
 	var unchanged int
 	Await(func() bool {
-		screen := steady(term.screen())
+		screen := steady(term.wholeScreen())
 		unchanged++
 		if screen != last {
 			last = screen

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"fmt"
+	"image/color"
 	"io"
 	"os"
 	"os/exec"
@@ -72,11 +73,37 @@ func (term *terminal) Write(p []byte) (int, error) {
 	return term.emulator.Write(p)
 }
 
-// screen is what the terminal shows now.
-func (term *terminal) screen() string {
+// wholeScreen is what the terminal shows now.
+func (term *terminal) wholeScreen() string {
 	term.mu.Lock()
 	defer term.mu.Unlock()
 	return term.emulator.String()
+}
+
+// screen leaves out what the default theme dims behind an overlay, so that waiting for a screen's text also waits
+// for the overlay above it to close.
+func (term *terminal) screen() string {
+	term.mu.Lock()
+	defer term.mu.Unlock()
+	rows := make([]string, term.emulator.Height())
+	for y := range rows {
+		var row strings.Builder
+		for x := range term.emulator.Width() {
+			cell := term.emulator.CellAt(x, y)
+			if isDimmed(cell.Style.Fg) {
+				row.WriteString(strings.Repeat(" ", cell.Width))
+			} else {
+				row.WriteString(cell.Content)
+			}
+		}
+		rows[y] = strings.TrimRight(row.String(), " ")
+	}
+	return strings.Join(rows, "\n")
+}
+
+// isDimmed reports whether a colour is that of themes.Dimmed in the dark theme.
+func isDimmed(foreground color.Color) bool {
+	return foreground != nil && color.RGBAModel.Convert(foreground) == color.RGBA{R: 0x58, G: 0x5c, B: 0x66, A: 0xff}
 }
 
 // output is every byte that the program has written.

@@ -60,7 +60,7 @@ func TestTabsScrollAndTakeClicks(t *testing.T) {
 	const wheelDown = "\x1b[<65;5;8M"
 	term.press(click).sees("1 Tools")
 	term.press(esc).sees("› server-1")
-	term.press(strings.Repeat(wheelDown, 24)).sees("── server-25")
+	term.press(strings.Repeat(wheelDown, 24)).sees("╭─ server-25")
 
 	// The bar scrolls to the last tab, and keeps it in view at any size.
 	term.press(shiftTab)
