@@ -16,7 +16,7 @@ const (
 	jsonNull     = "null"
 )
 
-// frame is a JSON-RPC message, split in one pass. Each field but method holds JSON, and is empty if it is absent.
+// frame is a JSON-RPC message, split in one pass. Each string but method holds JSON, and is empty if it is absent.
 type frame struct {
 	raw     string
 	version string
@@ -25,6 +25,8 @@ type frame struct {
 	params  string
 	result  string
 	failure string
+	// namesError is also true of an error member that is only a placeholder.
+	namesError bool
 }
 
 func parseFrame(raw string) frame {
@@ -46,6 +48,7 @@ func parseFrame(raw string) frame {
 			f.result = value.Raw
 		case "error":
 			failure = value
+			f.namesError = true
 		}
 	}
 	// Some servers write both members, and fill the unused one with an empty value.

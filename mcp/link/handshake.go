@@ -33,6 +33,7 @@ func (l *Link) handshake(ctx context.Context, dialect Dialect) error {
 		return err
 	}
 	l.Info.Protocol = l.client.ProtocolVersion()
+	l.handshakeResult = result
 	l.Info.read(gjson.Parse(result))
 	return nil
 }

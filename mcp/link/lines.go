@@ -24,13 +24,16 @@ type lineReader struct {
 	afterCR bool
 	// cutShort means that the last line was returned before its end came.
 	cutShort bool
+	// runsOn means that the last line followed a message with no line break between them.
+	runsOn bool
 }
 
 // next returns a line without its end. The last one may come together with an error.
 func (r *lineReader) next() (string, error) {
 	wasCutShort := r.cutShort
 	line, err := r.read()
-	if wasCutShort && line == "" && err == nil {
+	r.runsOn = wasCutShort && strings.TrimSpace(line) != ""
+	if wasCutShort && !r.runsOn && err == nil {
 		return r.read()
 	}
 	return line, err

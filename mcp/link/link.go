@@ -14,6 +14,7 @@
 //   - status.go says what an HTTP response means, and session.go whether a session is gone.
 //   - redirect.go and endpoint.go read the addresses that a proxy has bent, and retry.go honours Retry-After.
 //   - failure.go turns a transport's failure into one of the errors in errors.go.
+//   - lapses.go keeps count of what was overlooked, for a check of the server.
 //   - phrases.go holds all matching of the error messages of mcp-go and of servers.
 //
 // contract_test.go has a test for each thing that this package assumes of mcp-go.
@@ -90,6 +91,8 @@ type Link struct {
 	release func()
 	// stdin is our end of a local server's.
 	stdin *os.File
+	// handshakeResult is JSON.
+	handshakeResult string
 
 	life      *lifecycle
 	workers   sync.WaitGroup
@@ -101,6 +104,7 @@ type Link struct {
 
 	probe                probe
 	health               health
+	lapses               lapseRecord
 	replies              awaitedReplies
 	incoming             incomingRequests
 	progress             progressListeners

@@ -32,7 +32,11 @@ func (l *Link) receive(message frame, from route) string {
 		return l.receiveReply(message, from)
 	}
 	if message.method == "" {
+		l.lapses.note(WrongOutcomes, "")
 		return ""
+	}
+	if !message.hasRightVersion() {
+		l.lapses.note(WrongVersion, message.method)
 	}
 	call := message.asCall()
 	if call.id != "" {
@@ -45,6 +49,9 @@ func (l *Link) receiveReply(reply frame, from route) string {
 	l.probe.noteReply(reply)
 	found := l.replies.match(reply, from)
 	if found.id == "" {
+		if reply.id == "" && from.main {
+			l.lapses.note(UnaskedReply, "")
+		}
 		if reply.id == "" && reply.failure != "" {
 			l.opts.Journal.Print(journal.Patchbay, "an error that names no request: "+reply.failure)
 		}

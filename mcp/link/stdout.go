@@ -50,11 +50,24 @@ func (r *stdoutReader) nextMessages() (string, error) {
 		r.link.life.abort(tooLarge)
 		return "", tooLarge
 	}
+	r.noteFraming(line, err)
 	messages := r.takeLine(strings.TrimPrefix(line, byteOrderMark))
 	if err != nil {
 		messages += r.endBlock()
 	}
 	return messages, err
+}
+
+// noteFraming records the lapses that show in how a line begins.
+func (r *stdoutReader) noteFraming(line string, readErr error) {
+	switch {
+	case r.lines.runsOn:
+		r.link.lapses.note(UnendedMessage, "")
+	case strings.HasPrefix(line, byteOrderMark):
+		r.link.lapses.note(ByteOrderMark, "")
+	case readErr == nil && trimText(line) == "":
+		r.link.lapses.note(StrayOutput, "")
+	}
 }
 
 // takeLine gathers indented JSON, which runs from a bracket alone on a line to the next line that is not indented.
@@ -92,6 +105,9 @@ func (r *stdoutReader) endBlock() string {
 	}
 	text := trimText(strings.Join(lines, "\n"))
 	if jsontext.Valid(text) {
+		if slices.ContainsFunc(framesIn(text), frame.isMessage) {
+			r.link.lapses.note(SplitMessage, "")
+		}
 		return r.messagesInJSON(text)
 	}
 	r.log(text)
@@ -116,6 +132,9 @@ func (r *stdoutReader) messagesIn(line string) string {
 		r.log(line[:start])
 		messages.WriteString(r.messagesInJSON(value))
 		line = trimText(rest)
+		if line != "" {
+			r.link.lapses.note(UnendedMessage, "")
+		}
 	}
 	return messages.String()
 }
@@ -125,6 +144,9 @@ func (r *stdoutReader) messagesInJSON(valid string) string {
 	if !slices.ContainsFunc(frames, frame.isMessage) {
 		r.log(valid)
 		return ""
+	}
+	if !isObject(valid) {
+		r.link.lapses.note(Batch, "")
 	}
 	var messages strings.Builder
 	for _, message := range frames {
@@ -144,6 +166,7 @@ func asLine(message string) string {
 
 func (r *stdoutReader) log(text string) {
 	for line := range strings.Lines(text) {
+		r.link.lapses.note(StrayOutput, trimText(line))
 		r.link.opts.Journal.Print(journal.Stdout, line)
 	}
 }

@@ -123,6 +123,10 @@ func (w wire) SendRequest(ctx context.Context, request transport.JSONRPCRequest)
 	if err == nil {
 		raw = readReply(method, reply)
 	}
+	// An older server may turn down the probe in any way, and an HTTP refusal need not be JSON-RPC.
+	if err == nil && !l.isProbe(method) && !outcome.refused() {
+		l.noteLapses(method, message.ID, reply)
+	}
 	pending.Finish(l.journalReply(method, raw, outcome.status))
 	raw.err = l.checkSession(ctx, outcome, raw.err)
 	raw.deliver(ctx)

@@ -86,6 +86,7 @@ const (
 	Pane4
 	Pane5
 	Pane6
+	Pane7
 	AcceptTool
 	AcceptTools
 	Pause

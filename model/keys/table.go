@@ -95,6 +95,7 @@ func Table() []Group {
 			bind(Pane4, "4", "logs", "Logs"),
 			bind(Pane5, "5", "traffic", "Traffic"),
 			bind(Pane6, "6", "config", "Config"),
+			bind(Pane7, "7", "check", "Check: its faults and warnings"),
 			bind(AcceptTool, "c", "accept change", "Accept the change to this tool"),
 			bind(AcceptTools, "C", "accept all", "Accept the changes to all its tools"),
 			bind(Pause, "p space", "pause", "Pause or follow the log or the traffic"),

@@ -10,6 +10,7 @@ import (
 
 	"patchbay/internal/workspace"
 	"patchbay/mcp"
+	"patchbay/mcp/check"
 	"patchbay/mcp/config"
 	"patchbay/mcp/journal"
 	"patchbay/mcp/tool"
@@ -27,6 +28,7 @@ type Hub interface {
 	AcceptTools(server string, tools []tool.Definition) error
 	Resources(ctx context.Context, caller mcp.Caller, server string) ([]tool.Listing, error)
 	Prompts(ctx context.Context, caller mcp.Caller, server string) ([]tool.Listing, error)
+	Check(ctx context.Context, caller mcp.Caller, server string) (check.Report, error)
 }
 
 // SelectTool shows the Tools pane, with the cursor on a tool.
@@ -50,11 +52,12 @@ const (
 	logsIndex
 	trafficIndex
 	configIndex
+	checkIndex
 	paneCount
 )
 
 func paneKeys() []keys.Action {
-	return []keys.Action{keys.Pane1, keys.Pane2, keys.Pane3, keys.Pane4, keys.Pane5, keys.Pane6}
+	return []keys.Action{keys.Pane1, keys.Pane2, keys.Pane3, keys.Pane4, keys.Pane5, keys.Pane6, keys.Pane7}
 }
 
 // Model is a server's tab. Each pane is a screen of its own, and only the one in view is kept up to date.
@@ -77,6 +80,7 @@ func New(ctx context.Context, hub Hub, server *workspace.Server) Model {
 		logsIndex:      newLogsPane(hub),
 		trafficIndex:   trafficPane{hub: hub},
 		configIndex:    configPane{},
+		checkIndex:     checkPane{ctx: ctx, hub: hub},
 	}}
 }
 
@@ -134,6 +138,10 @@ func (m *Model) handle(msg tea.Msg) screen.Effects {
 		return shown.And(m.send(toolsIndex, msg))
 	case listed:
 		return m.send(msg.pane, msg)
+	case checked:
+		// The server may have reconnected while it was being checked.
+		taken := m.send(checkIndex, msg)
+		return taken.And(m.refreshPane())
 	case keys.Action:
 		return m.act(msg)
 	default:

@@ -16,10 +16,10 @@ import (
 func withObjectRoot(definition Tool) (Tool, error) {
 	root := gjson.Parse(definition.Schema)
 	fields := jsontext.Fields(root)
-	if fields["type"].Exists() && !includesType(fields["type"], "object") {
+	if fields["type"].Exists() && !tool.IncludesType(fields["type"], "object") {
 		return definition, errors.New("its arguments are not an object")
 	}
-	combiners := []string{"anyOf", "oneOf", "allOf", "enum", "not", "$ref"}
+	combiners := tool.RootCombiners()
 	combined := slices.ContainsFunc(combiners, func(key string) bool { return fields[key].Exists() })
 	if !combined && isPlainObject(fields) {
 		return definition, nil
@@ -42,11 +42,6 @@ func withObjectRoot(definition Tool) (Tool, error) {
 		definition.Description = strings.TrimSpace(definition.Description + "\n\n" + note)
 	}
 	return definition, nil
-}
-
-// includesType reports whether the value of a "type" keyword, which is a name or a list of them, includes name.
-func includesType(types gjson.Result, name string) bool {
-	return slices.ContainsFunc(types.Array(), func(each gjson.Result) bool { return each.Str == name })
 }
 
 func isPlainObject(fields map[string]gjson.Result) bool {
@@ -148,7 +143,7 @@ func (e schemaEdit) apply(schema gjson.Result) string {
 			}
 		}
 	}
-	if e.addItems && includesType(schema.Get("type"), "array") && !schema.Get("items").Exists() {
+	if e.addItems && tool.LacksItems(schema) {
 		edited.Set("items", "{}")
 	}
 	return edited.String()
