@@ -31,7 +31,7 @@ func TestLoginIsSavedInDcodesFormat(t *testing.T) {
 	Equal(t, Visit(t, answer), http.StatusOK)
 	Must(t, attempt.Wait(Context(t)))
 
-	Contains(t, s.state().Login, "dcode's token file")
+	Contains(t, s.state().Login, "in a private file, ")
 	Equal(t, s.stored("[version,tokens.token_type,tokens.expires_in]").Raw, `[1,"Bearer",3600]`)
 	Equal(t, s.stored("client_info.[grant_types.1,redirect_uris.#]").Raw, `["refresh_token",1]`)
 	Equal(t, s.stored("oauth_metadata.issuer").Str, s.issuer.URL)

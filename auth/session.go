@@ -43,7 +43,7 @@ func (s *session) describeStorage() string {
 	case s.login.isSealed():
 		return "sealed under a key in the system's keyring"
 	}
-	return "in dcode's token file, " + s.store.opts.Home.Abbreviate(s.files.plainPath)
+	return "in a private file, " + s.store.opts.Home.Abbreviate(s.files.plainPath)
 }
 
 func (s *session) markFailed() {

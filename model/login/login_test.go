@@ -79,7 +79,7 @@ func TestAKeyThatVouchesIsOfferedAndTheLoginThenGoesOn(t *testing.T) {
 	}
 	outcomes <- nil
 	d := show(t, panel.Server("s"), func(context.Context, auth.Conversation) error { return <-outcomes })
-	d.Sees("oauth.resource", "! Take care.", "because it was refused").Press("s")
+	d.Sees("oauth.resource", "! Take care.", "because it was refused").Lacks("dcode").Press("s")
 	Equal(t, panel.Requested[screen.ConfirmEdit](d).Edit.Label, `"resource": false`)
 	d.Send(screen.EditSaved{})
 	Equal(t, panel.Requested[screen.Say](d).Text, "Logged in to s.")

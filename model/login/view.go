@@ -52,7 +52,6 @@ func (m Model) offerView() []ui.Line {
 	page.Line(ui.Text("The login can go on once you save "), key, ui.Text(" in the server's entry."))
 	page.Gap()
 	views.Warning(&page, m.vouch.Caution)
-	views.Warning(&page, "dcode refuses an entry that has this key.")
 	page.Gap()
 	// Only the whole error has its secrets masked, so the cause is cut from that.
 	cause, _, _ := strings.Cut(m.fault.Error(), m.vouch.Caution)
