@@ -15,6 +15,7 @@ import (
 	"patchbay/model/widget"
 	"patchbay/themes"
 	"patchbay/ui"
+	"patchbay/ui/markdown"
 	"patchbay/ui/views"
 )
 
@@ -171,7 +172,7 @@ func (l listingItems) Detail(i int) *ui.Page {
 	page := &ui.Page{}
 	page.Line(ui.Strong(listing.Name), ui.Muted("  "+listing.MIME))
 	page.Text(themes.Code, listing.URI)
-	page.Text(themes.Text, listing.Description)
+	markdown.Description(page, themes.Text, 0, listing.Description)
 	views.Params(page, listing.Params)
 	return page
 }

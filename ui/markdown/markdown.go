@@ -1,4 +1,4 @@
-// Package markdown lays out a model's answer for the terminal.
+// Package markdown lays out a model's answer, or a server's description, for the terminal.
 package markdown
 
 import (

@@ -2,6 +2,7 @@ package markdown
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
@@ -30,20 +31,28 @@ func render(source string, width int, colors *highlighter) []ui.Line {
 		page.Text(themes.Text, source)
 		return page.All(width)
 	}
+	r := renderer{source: []byte(source), colors: colors}
+	return r.blocks(parse(r.source), width, true)
+}
+
+// parse leaves the definition of a link as a paragraph, so that it is shown.
+func parse(source []byte) ast.Node {
 	markdown := parser.NewParser(
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
 		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
 		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), tablePriority)),
 	)
-	r := renderer{source: []byte(source), colors: colors}
-	document := markdown.Parse(text.NewReader(r.source))
-	return r.blocks(document, width, true)
+	return markdown.Parse(text.NewReader(source))
 }
 
 // renderer holds the source that the nodes point into.
 type renderer struct {
 	source []byte
 	colors *highlighter
+	// role is that of ordinary text.
+	role themes.Role
+	// literal keeps what only looks like markup, and what markup would hide.
+	literal bool
 }
 
 // blocks lays out a node's children, with a blank line between them if they are spaced.
@@ -63,7 +72,7 @@ func (r renderer) block(node ast.Node, width int) []ui.Line {
 	case *ast.Heading:
 		return r.paragraph(node, themes.Active, width)
 	case *ast.Paragraph, *ast.TextBlock:
-		return r.paragraph(node, themes.Text, width)
+		return r.paragraph(node, r.role, width)
 	case *ast.ThematicBreak:
 		return []ui.Line{ui.Rule(min(width, maxRuleWidth))}
 	case *ast.Blockquote:
@@ -72,9 +81,32 @@ func (r renderer) block(node ast.Node, width int) []ui.Line {
 		return r.list(node, width)
 	case *tables.Table:
 		return r.table(node, width)
+	case *ast.HTMLBlock:
+		return r.html(node, width)
 	default:
-		return ui.Indent(r.code(node, width-ui.Margin), ui.Margin)
+		return ui.Indent(append(r.fenceInfo(node, width-ui.Margin), r.code(node, width-ui.Margin)...), ui.Margin)
 	}
+}
+
+// html shows tags and comments as they were written.
+func (r renderer) html(node *ast.HTMLBlock, width int) []ui.Line {
+	source := string(node.Lines().Value(r.source))
+	if node.HasClosure() {
+		source += string(node.ClosureLine.Value(r.source))
+	}
+	if r.literal {
+		return asWritten(source, r.role).All(width)
+	}
+	return ui.Indent(asWritten(source, themes.Code).All(width-ui.Margin), ui.Margin)
+}
+
+// fenceInfo shows what follows the marks that open a block of code, which may be more than a language's name.
+func (r renderer) fenceInfo(node ast.Node, width int) []ui.Line {
+	fenced, ok := node.(*ast.FencedCodeBlock)
+	if !r.literal || !ok || fenced.Info == nil {
+		return nil
+	}
+	return ui.Line{ui.Muted(string(fenced.Info.Value(r.source)))}.Wrap(width, 0)
 }
 
 // code gives all of a block one colour, unless its fence names a language that is known.
@@ -112,21 +144,24 @@ func (r renderer) list(list *ast.List, width int) []ui.Line {
 func (r renderer) paragraph(node ast.Node, role themes.Role, width int) []ui.Line {
 	var wrapped []ui.Line
 	for _, line := range r.inline(node, role) {
-		wrapped = append(wrapped, line.Wrap(width, 0)...)
+		words := line.String()
+		indent := len(words) - len(strings.TrimLeft(words, " "))
+		wrapped = append(wrapped, line.Wrap(width, indent)...)
 	}
 	return wrapped
 }
 
 // inline lays out the text within a block. A line break in the source stays one, as people expect in a chat.
 func (r renderer) inline(parent ast.Node, role themes.Role) []ui.Line {
-	writer := inlineWriter{source: r.source, lines: []ui.Line{nil}}
+	writer := inlineWriter{source: r.source, literal: r.literal, lines: []ui.Line{nil}}
 	writer.writeChildren(parent, role)
 	return writer.lines
 }
 
 type inlineWriter struct {
-	source []byte
-	lines  []ui.Line
+	source  []byte
+	literal bool
+	lines   []ui.Line
 }
 
 func (w *inlineWriter) add(span ui.Span) {
@@ -141,6 +176,12 @@ func (w *inlineWriter) writeChildren(parent ast.Node, role themes.Role) {
 }
 
 func (w *inlineWriter) write(node ast.Node, role themes.Role) {
+	if w.literal {
+		written := w.writeLiteral(node, role)
+		if written {
+			return
+		}
+	}
 	switch node := node.(type) {
 	case *ast.Text:
 		w.writeText(node, role)
@@ -167,11 +208,14 @@ func (w *inlineWriter) write(node ast.Node, role themes.Role) {
 
 func (w *inlineWriter) writeText(node *ast.Text, role themes.Role) {
 	value := node.Value(w.source)
-	if role != themes.Code {
+	if role != themes.Code && !w.literal {
 		value = util.UnescapePunctuations(value)
 	}
 	w.add(ui.S(role, string(value)))
 	if node.SoftLineBreak() || node.HardLineBreak() {
 		w.lines = append(w.lines, nil)
+		if w.literal {
+			w.keepIndent(node)
+		}
 	}
 }

@@ -38,7 +38,7 @@ func (r renderer) cells(table *tables.Table) [][]ui.Line {
 			cells = append(cells, r.inline(cell, role)[0])
 		}
 		rows = append(rows, cells)
-		role = themes.Text
+		role = r.role
 	}
 	return rows
 }

@@ -1,11 +1,10 @@
 package views
 
 import (
-	"strings"
-
 	"patchbay/mcp/tool"
 	"patchbay/themes"
 	"patchbay/ui"
+	"patchbay/ui/markdown"
 )
 
 // Effect says in a word or two what a tool's annotations claim.
@@ -29,8 +28,8 @@ func ToolHeading(page *ui.Page, definition tool.Definition) {
 
 // ToolBody adds a tool's description, parameters and schemas.
 func ToolBody(page *ui.Page, definition tool.Definition) {
-	page.Text(themes.Text, strings.TrimSpace(definition.Description))
-	Params(page, tool.Params(definition.Schema))
+	markdown.Description(page, themes.Text, 0, definition.Description)
+	schemaParams(page, definition.Schema)
 	jsonSection(page, "Input schema", definition.Schema)
 	jsonSection(page, "Output schema", definition.OutputSchema)
 	jsonSection(page, "Annotations", definition.Annotations)
@@ -40,25 +39,5 @@ func jsonSection(page *ui.Page, heading, raw string) {
 	if raw != "" {
 		page.Heading(heading)
 		page.JSON(raw)
-	}
-}
-
-// Params adds a summary of parameters.
-func Params(page *ui.Page, params []tool.Param) {
-	if len(params) > 0 {
-		page.Heading("Parameters")
-	}
-	for _, param := range params {
-		line := ui.Line{ui.Code(param.Name), ui.Muted("  " + param.TypeName())}
-		if param.Required {
-			line = append(line, ui.Warn("  required"))
-		}
-		if param.Default != "" {
-			line = append(line, ui.Muted("  default "+ui.Brief(param.Default)))
-		}
-		page.Line(line...)
-		if param.Description != "" {
-			page.Hang(ui.Line{ui.Space(2)}, ui.Muted(param.Description))
-		}
 	}
 }
