@@ -95,6 +95,7 @@ func (r panelRun) show(ctx context.Context) (bool, error) {
 	if r.app.adHoc != nil {
 		panel.StartOn(r.app.adHoc.Name)
 	}
+	defer panel.Close()
 	err = r.runProgram(ctx, panel, func() { r.startServers(ctx, listener, quit) })
 	return panel.WantsDemo, errors.Join(err, context.Cause(ctx))
 }
