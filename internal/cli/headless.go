@@ -149,6 +149,9 @@ func (r headlessRun) answer(ctx context.Context, assistant *agent.Agent, request
 	if outcome.Waiting != nil {
 		return r.reportInterrupt(run.Thread, outcome.Waiting)
 	}
+	if err := checkAnswer(outcome.Answer, run.State.Messages); err != nil {
+		return err
+	}
 	if r.opts.json {
 		r.events.print(event{Type: eventDone, Thread: run.Thread, Text: outcome.Answer, Usage: outcome.Usage})
 		return nil
