@@ -17,6 +17,8 @@ import (
 
 type listOptions struct {
 	json bool
+	// require names the servers that must be ok, whatever keeps them from it.
+	require []string
 }
 
 func newListCommand(a *app) *cobra.Command {
@@ -31,6 +33,10 @@ func newListCommand(a *app) *cobra.Command {
 		}),
 	}
 	addJSONFlag(command, &opts.json)
+	command.Flags().StringArrayVar(&opts.require, "require", nil,
+		"fail unless this `server` is ok, even if it is only untrusted or off; repeat it for more")
+	// This fails only for a flag that does not exist.
+	_ = command.RegisterFlagCompletionFunc("require", a.completeServer)
 	return command
 }
 
@@ -45,6 +51,9 @@ func runList(ctx context.Context, console *console, servers serverSet, opts list
 		err = printServerTable(console, snapshot)
 	}
 	if err != nil {
+		return err
+	}
+	if err := checkRequired(snapshot, opts.require); err != nil {
 		return err
 	}
 	if hasFailures(snapshot) {
@@ -121,7 +130,7 @@ func serverDetail(server *workspace.Server) string {
 	case mcp.OK:
 		return describeCatalog(server.Catalog)
 	case mcp.Unauthenticated:
-		return server.Headline() + "; run `patchbay mcp login " + server.Name + "`"
+		return server.Headline() + "; run `" + server.Entry.Advice("login") + "`"
 	case mcp.Untrusted:
 		return server.Headline() + "; run `patchbay trust allow " + server.Name + "`"
 	}
