@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"patchbay/internal/workspace"
+	"patchbay/mcp/tool"
 	"patchbay/ui"
 )
 
@@ -19,11 +20,17 @@ type toolsOptions struct {
 func newToolsCommand(a *app) *cobra.Command {
 	var opts toolsOptions
 	command := &cobra.Command{
-		Use:               "tools [SERVER]",
-		Short:             "List the tools of one server, or of all",
-		Args:              takes(0, 1),
-		ValidArgsFunction: a.completeServer,
+		Use:   "tools [SERVER [TOOL]]",
+		Short: "List the tools of one server or of all, or explain one tool",
+		Example: "  patchbay mcp tools fs\n" +
+			"  patchbay mcp tools fs edit_file",
+		Args:              takes(0, 2),
+		ValidArgsFunction: a.completeTool,
 		RunE: a.withWorkspace(func(ctx context.Context, work *workspace.Workspace, args []string) error {
+			if len(args) > 1 {
+				explain := explainOptions{server: args[0], tool: args[1], json: opts.json, flags: a.flags}
+				return runExplain(ctx, a.console, work, explain)
+			}
 			opts.names = args
 			return runTools(ctx, a.console, serversOf(work), opts)
 		}),
@@ -66,18 +73,22 @@ func newToolReports(servers []*workspace.Server) []toolReport {
 	var reports []toolReport
 	for _, server := range servers {
 		for _, definition := range server.Catalog.Enabled {
-			reports = append(reports, toolReport{
-				Server:       server.Name,
-				Name:         definition.Name,
-				Description:  definition.Description,
-				ReadOnly:     server.ReadOnly(definition.Name),
-				InputSchema:  json.RawMessage(definition.Schema),
-				OutputSchema: json.RawMessage(definition.OutputSchema),
-				Annotations:  json.RawMessage(definition.Annotations),
-			})
+			reports = append(reports, newToolReport(server, definition))
 		}
 	}
 	return reports
+}
+
+func newToolReport(server *workspace.Server, definition tool.Definition) toolReport {
+	return toolReport{
+		Server:       server.Name,
+		Name:         definition.Name,
+		Description:  definition.Description,
+		ReadOnly:     server.ReadOnly(definition.Name),
+		InputSchema:  json.RawMessage(definition.Schema),
+		OutputSchema: json.RawMessage(definition.OutputSchema),
+		Annotations:  json.RawMessage(definition.Annotations),
+	}
 }
 
 func toolRows(reports []toolReport) [][]string {
