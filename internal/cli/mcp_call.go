@@ -3,8 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
@@ -15,19 +17,19 @@ import (
 	"patchbay/mcp"
 	"patchbay/mcp/link"
 	"patchbay/mcp/tool"
+	"patchbay/mcp/tool/conform"
 )
-
-// toolCaller calls a server's tools. The Hub is one.
-type toolCaller interface {
-	Call(ctx context.Context, caller mcp.Caller, server, name, arguments string) (tool.Result, error)
-}
 
 type callOptions struct {
 	server string
 	tool   string
 	// words is the rest of the command line, which gives the tool's arguments.
-	words []string
-	json  bool
+	words   []string
+	json    bool
+	verbose bool
+	// timeout is zero without --timeout.
+	timeout time.Duration
+	output  outputFolder
 }
 
 func newCallCommand(a *app) *cobra.Command {
@@ -37,59 +39,144 @@ func newCallCommand(a *app) *cobra.Command {
 		Short: "Start one server and call a tool",
 		Long: "Start one server and call a tool.\n\n" +
 			"Each key=value is typed by the tool's schema; repeat the key of an array.\n" +
-			"Or give all the arguments as one JSON object, or - to read that from stdin.",
+			"Or give all the arguments as one JSON object, or - to read that from stdin.\n" +
+			"`patchbay mcp tools SERVER TOOL` explains them.",
 		Example: "  patchbay mcp call fs read_text_file path=README.md head=5\n" +
+			"  patchbay mcp call fs read_media_file path=logo.png --output pictures\n" +
 			`  echo '{"path": "."}' | patchbay mcp call fs list_directory -`,
 		Args:              takes(2, unlimited),
-		ValidArgsFunction: a.completeServer,
+		ValidArgsFunction: a.completeCall,
 		RunE: a.withWorkspace(func(ctx context.Context, work *workspace.Workspace, args []string) error {
 			opts.server = args[0]
 			opts.tool = args[1]
 			opts.words = args[2:]
-			return runCall(ctx, a.console, work, work.Hub, opts)
+			run := callRun{console: a.console, servers: work, hub: work.Hub, opts: opts}
+			return run.run(ctx)
 		}),
 	}
-	addJSONFlag(command, &opts.json)
+	opts.register(command)
 	return command
 }
 
-func runCall(ctx context.Context, console *console, servers starter, hub toolCaller, opts callOptions) error {
-	arguments, err := readJSONArguments(ctx, console, opts.words)
-	if err != nil {
+func (o *callOptions) register(command *cobra.Command) {
+	addJSONFlag(command, &o.json)
+	o.output.register(command, "save images, audio and blobs as new files in this `folder`")
+	flags := command.Flags()
+	flags.BoolVarP(&o.verbose, "verbose", "v", false, "print the traffic and the server's log on stderr")
+	flags.Func("timeout", "give up after this `time`, in seconds or as 5m", func(text string) error {
+		timeout, err := parseDuration(text)
+		o.timeout = timeout
 		return err
-	}
-	server, err := servers.Connect(ctx, opts.server)
-	if err != nil {
-		return err
-	}
-	definition, err := server.Catalog.Find(server.Name, opts.tool)
-	if err != nil {
-		return err
-	}
-	// Pairs take their types from the tool's schema, so they cannot be read until the server has connected.
-	if arguments == "" {
-		arguments, err = tool.ArgumentsFromPairs(definition.Schema, opts.words)
-		if err != nil {
-			return usageError{err}
-		}
-	}
-	warnOfUnknownKeys(console, definition, arguments)
+	})
+}
 
-	progress := showProgress(console)
-	caller := commandCaller()
-	caller.Progress = progress.report
-	result, err := hub.Call(ctx, caller, server.Name, definition.Name, arguments)
-	progress.erase()
-	if refusal, refused := errors.AsType[*link.RPCError](err); refused && opts.json {
+// callRun is one run of `patchbay mcp call`.
+type callRun struct {
+	console *console
+	servers starter
+	hub     *mcp.Hub
+	opts    callOptions
+}
+
+func (r callRun) run(ctx context.Context) error {
+	arguments, err := readJSONArguments(ctx, r.console, r.opts.words)
+	if err != nil {
+		return err
+	}
+	if err := r.opts.output.prepare(); err != nil {
+		return err
+	}
+	result, err := r.observe(ctx, arguments)
+	if refusal, refused := errors.AsType[*link.RPCError](err); refused && r.opts.json {
 		line := sanitize.JSON(`{"error":` + refusal.Raw + "}\n")
-		if writeErr := console.result(line); writeErr != nil {
+		if writeErr := r.console.result(line); writeErr != nil {
 			return writeErr
 		}
 	}
 	if err != nil {
 		return err
 	}
-	return printResult(console, result, opts.json)
+	// The files come first, since a closed pipe on stdout ends the process.
+	saveErr := r.opts.output.save(r.console, r.opts.tool, binaryContents(result))
+	printErr := printResult(r.console, result, r.opts.json)
+	if saveErr != nil {
+		return saveErr
+	}
+	return printErr
+}
+
+// observe makes the call, and shows what the server does: all of it with --verbose, and else its log if it fails.
+func (r callRun) observe(ctx context.Context, arguments string) (tool.Result, error) {
+	if r.opts.verbose {
+		trace := startTrace(r.console, r.hub, r.opts.server)
+		defer trace.stop()
+	}
+	result, err := r.connectAndCall(ctx, arguments)
+	_, isUsage := errors.AsType[usageError](err)
+	failed := err != nil || result.IsError
+	if !failed || isUsage || ctx.Err() != nil {
+		return result, err
+	}
+	awaitQuiet(r.hub)
+	if !r.opts.verbose {
+		showServerLog(r.console, r.hub.Log(r.opts.server), err)
+	}
+	return result, err
+}
+
+func (r callRun) connectAndCall(ctx context.Context, arguments string) (tool.Result, error) {
+	timedOut := fmt.Errorf("timed out after %s", r.opts.timeout)
+	if r.opts.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, r.opts.timeout, timedOut)
+		defer cancel()
+	}
+	server, err := r.servers.Connect(ctx, r.opts.server)
+	if errors.Is(err, timedOut) {
+		return tool.Result{}, fmt.Errorf("%w, before the server had connected. The tool was not called", err)
+	}
+	if err != nil {
+		return tool.Result{}, err
+	}
+	result, err := r.call(ctx, server, arguments)
+	if errors.Is(err, timedOut) {
+		return result, fmt.Errorf("%w. The call was cancelled, but the server may still have done the work", err)
+	}
+	return result, err
+}
+
+func (r callRun) call(ctx context.Context, server *workspace.Server, arguments string) (tool.Result, error) {
+	definition, err := server.FindTool(r.opts.tool)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	// Pairs take their types from the tool's schema, so they cannot be read until the server has connected.
+	if arguments == "" {
+		arguments, err = tool.ArgumentsFromPairs(definition.Schema, r.opts.words)
+		if err != nil {
+			return tool.Result{}, usageError{err}
+		}
+	}
+	warnOfUnknownKeys(r.console, definition, arguments)
+
+	caller := commandCaller()
+	// The entry's limit must not end the call before --timeout does.
+	caller.Timeout = r.opts.timeout
+	progress := showProgress(r.console)
+	// A trace has the progress among its lines.
+	caller.Progress = func(tool.Progress) {}
+	if !r.opts.verbose {
+		caller.Progress = progress.report
+	}
+	result, err := r.hub.Call(ctx, caller, server.Name, definition.Name, arguments)
+	progress.erase()
+	if err != nil {
+		return result, err
+	}
+	for _, breach := range conform.ResultBreaches(conform.Revision(server.Info.Protocol), definition, result) {
+		r.console.warn("warning: %s: %s", definition.Name, breach)
+	}
+	return result, nil
 }
 
 // readJSONArguments returns the JSON object that words give, or "" if they are key=value pairs.
