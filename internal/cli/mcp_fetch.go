@@ -27,19 +27,22 @@ type fetchOptions struct {
 	name   string
 	pairs  []string
 	json   bool
+	output outputFolder
 }
 
 func newReadCommand(a *app) *cobra.Command {
 	const summary = "Read a resource, or fill in a template and read that"
-	return newFetchCommand(a, "read SERVER URI [key=value...]", summary, fetchResource)
+	opts := &fetchOptions{fetch: fetchResource}
+	command := newFetchCommand(a, "read SERVER URI [key=value...]", summary, opts)
+	opts.output.register(command, "save the contents as new files in this `folder`, in place of printing them")
+	return command
 }
 
 func newPromptCommand(a *app) *cobra.Command {
-	return newFetchCommand(a, "prompt SERVER NAME [key=value...]", "Get a prompt", fetchPrompt)
+	return newFetchCommand(a, "prompt SERVER NAME [key=value...]", "Get a prompt", &fetchOptions{fetch: fetchPrompt})
 }
 
-func newFetchCommand(a *app, use, summary string, fetch fetchFunc) *cobra.Command {
-	opts := fetchOptions{fetch: fetch}
+func newFetchCommand(a *app, use, summary string, opts *fetchOptions) *cobra.Command {
 	command := &cobra.Command{
 		Use:               use,
 		Short:             summary,
@@ -49,7 +52,7 @@ func newFetchCommand(a *app, use, summary string, fetch fetchFunc) *cobra.Comman
 			opts.server = args[0]
 			opts.name = args[1]
 			opts.pairs = args[2:]
-			return runFetch(ctx, a.console, work, work.Hub, opts)
+			return runFetch(ctx, a.console, work, work.Hub, *opts)
 		}),
 	}
 	addJSONFlag(command, &opts.json)
@@ -62,12 +65,21 @@ func runFetch(ctx context.Context, console *console, servers starter, hub *mcp.H
 	if err != nil {
 		return err
 	}
+	if err := opts.output.prepare(); err != nil {
+		return err
+	}
 	if _, err := servers.Connect(ctx, opts.server); err != nil {
 		return err
 	}
 	result, err := opts.fetch(ctx, hub, fetchRequest{server: opts.server, name: opts.name, values: values})
 	if err != nil {
 		return err
+	}
+	if err := opts.output.save(console, "resource", result.Content); err != nil {
+		return err
+	}
+	if opts.output.isGiven() && !opts.json {
+		return nil
 	}
 	if opts.json || !isSingleResource(result) || console.stdoutIsTerminal() {
 		return printResult(console, result, opts.json)
