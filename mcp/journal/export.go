@@ -36,6 +36,10 @@ type exportedExchange struct {
 	Bytes      int             `json:"bytes"`
 	ReplyBytes int             `json:"replyBytes,omitempty"`
 	LatencyMS  float64         `json:"latencyMs,omitempty"`
+	IsError    bool            `json:"isError,omitempty"`
+
+	RequestHeaders  []Header `json:"requestHeaders,omitempty"`
+	ResponseHeaders []Header `json:"responseHeaders,omitempty"`
 }
 
 // MarshalJSON embeds each frame as JSON, or as a string if it was cut short.
@@ -54,5 +58,9 @@ func (e Exchange) MarshalJSON() ([]byte, error) {
 		Bytes:      e.Size,
 		ReplyBytes: e.ReplySize,
 		LatencyMS:  e.Latency.Seconds() * millisecondsPerSecond,
+		IsError:    e.IsError,
+
+		RequestHeaders:  e.RequestHeaders,
+		ResponseHeaders: e.ResponseHeaders,
 	})
 }

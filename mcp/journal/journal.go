@@ -41,6 +41,11 @@ type View[T any] struct {
 	At func(i int) T
 }
 
+// Slice returns the items from one index up to another.
+func (v View[T]) Slice(from, to int) View[T] {
+	return View[T]{Dropped: v.Dropped + from, Len: to - from, At: func(i int) T { return v.At(from + i) }}
+}
+
 // mask hides the secrets in text. Text that was cut short may end in part of one, and gets an ellipsis.
 func (j *Journal) mask(text string, wasCut bool) string {
 	if wasCut {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 const (
@@ -49,6 +51,10 @@ type Exchange struct {
 	Answered  bool
 	ReplySize int
 	Latency   time.Duration
+	// IsError means that the reply is a result in which the tool reports an error.
+	IsError bool
+	// RequestHeaders and ResponseHeaders are those of the last try over HTTP.
+	RequestHeaders, ResponseHeaders []Header
 }
 
 // Pending is a recorded message that may yet get a reply.
@@ -75,18 +81,40 @@ func (j *Journal) Record(message Message) *Pending {
 
 // Finish pairs the message with its reply.
 func (p *Pending) Finish(reply Reply) {
-	exchange := *p.exchange.Load()
-	exchange.Reply = reply
-	exchange.Body = truncate(reply.Body)
-	exchange.Failure = truncate(reply.Failure)
-	exchange.Answered = true
-	exchange.ReplySize = len(reply.Body)
-	exchange.Latency = time.Since(exchange.Time)
-	p.exchange.Store(&exchange)
-	p.journal.mu.Lock()
-	p.journal.traffic.grow(p.number, len(exchange.Body)+len(exchange.Failure))
-	p.journal.mu.Unlock()
+	size := len(reply.Body)
+	isError := reportsToolError(p.exchange.Load().Method, reply.Body)
+	reply.Body = truncate(reply.Body)
+	reply.Failure = truncate(reply.Failure)
+	p.update(len(reply.Body)+len(reply.Failure), func(exchange *Exchange) {
+		exchange.Reply = reply
+		exchange.Answered = true
+		exchange.IsError = isError
+		exchange.ReplySize = size
+		exchange.Latency = time.Since(exchange.Time)
+	})
 	p.announce()
+}
+
+// update replaces the exchange with a changed copy, and charges it for the bytes that the change adds.
+func (p *Pending) update(addedBytes int, change func(*Exchange)) {
+	p.journal.mu.Lock()
+	defer p.journal.mu.Unlock()
+	exchange := *p.exchange.Load()
+	change(&exchange)
+	p.exchange.Store(&exchange)
+	p.journal.traffic.grow(p.number, addedBytes)
+}
+
+// reportsToolError reports whether a reply holds a tool's result with isError. A task brings that in a later reply.
+func reportsToolError(method, body string) bool {
+	switch method {
+	case "tools/call", "tasks/result":
+		return gjson.Get(body, "isError").Bool()
+	case "tasks/get":
+		return gjson.Get(body, "result.isError").Bool()
+	default:
+		return false
+	}
 }
 
 // truncate returns a copy of the start of a long frame, so that the rest can be freed.
@@ -119,6 +147,8 @@ func (p *Pending) masked() Exchange {
 	exchange.Params = p.journal.mask(exchange.Params, exchange.Size > len(exchange.Params))
 	exchange.Body = p.journal.mask(exchange.Body, exchange.ReplySize > len(exchange.Body))
 	exchange.Failure = p.journal.mask(exchange.Failure, len(exchange.Failure) == maxFrameBytes)
+	exchange.RequestHeaders = p.journal.maskHeaders(exchange.RequestHeaders)
+	exchange.ResponseHeaders = p.journal.maskHeaders(exchange.ResponseHeaders)
 	return exchange
 }
 

@@ -1,17 +1,14 @@
 package server
 
 import (
-	"slices"
-	"time"
-
 	tea "charm.land/bubbletea/v2"
 
 	"patchbay/mcp/journal"
 	"patchbay/model/keys"
 	"patchbay/model/screen"
 	"patchbay/model/widget"
-	"patchbay/themes"
 	"patchbay/ui"
+	"patchbay/ui/views"
 )
 
 // logsPane follows the log until the person pauses or scrolls back.
@@ -54,7 +51,7 @@ func (p logsPane) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 	}
 	if p.following() {
 		p.log = p.hub.Log(p.server)
-		p.reader.Pager.Show(logDocument{log: p.log})
+		p.reader.Pager.Show(views.Log{View: p.log})
 	}
 	p.reader.Fit(p.size.Shorter(len(pausedLine(p.following()))))
 	return p, effects
@@ -78,34 +75,4 @@ func (p logsPane) View() []ui.Line {
 			"Nothing has been logged.", "The server's stderr and its log messages appear here once it runs.")
 	}
 	return append(p.reader.View(), pausedLine(p.following())...)
-}
-
-// logDocument implements ui.Document.
-type logDocument struct {
-	log journal.View[journal.Line]
-}
-
-func (d logDocument) Len() int              { return d.log.Len }
-func (d logDocument) Plain(item int) string { return d.log.At(item).Text }
-
-func (d logDocument) Lines(item, width int) []ui.Line {
-	line := d.log.At(item)
-	stamp := ui.Cell(ui.Faint(line.Time.Format(time.TimeOnly)), len(time.TimeOnly))
-	source := ui.Cell(ui.S(sourceRole(line.Source), line.Source), len(journal.Patchbay))
-	lead := slices.Concat(stamp, source)
-	return append(lead, ui.Text(line.Text)).Wrap(width, lead.Width())
-}
-
-// sourceRole colours the source of a line. The source of a protocol log is one of MCP's levels.
-func sourceRole(source string) themes.Role {
-	switch source {
-	case journal.Patchbay:
-		return themes.Accent
-	case "warning":
-		return themes.Warn
-	case "error", "critical", "alert", "emergency":
-		return themes.Error
-	default:
-		return themes.Muted
-	}
 }

@@ -108,8 +108,11 @@ func (e exchangeItems) Key(i int) string { return strconv.Itoa(e.traffic.Dropped
 
 func (e exchangeItems) Matches(i int, query string) bool {
 	exchange := e.traffic.At(i)
-	return widget.Contains(query,
-		exchange.Method, exchange.Caller, exchange.Tag, exchange.Failure, exchange.Params, exchange.Body)
+	texts := []string{exchange.Method, exchange.Caller, exchange.Tag, exchange.Failure, exchange.Params, exchange.Body}
+	for _, header := range slices.Concat(exchange.RequestHeaders, exchange.ResponseHeaders) {
+		texts = append(texts, header.Name+": "+header.Value)
+	}
+	return widget.Contains(query, texts...)
 }
 
 func (e exchangeItems) Detail(i int) *ui.Page {
@@ -144,6 +147,8 @@ func exchangeOutcome(exchange journal.Exchange, width int) ui.Line {
 	switch {
 	case exchange.Failure != "":
 		return ui.Line{ui.Error("✕ " + ui.Duration(exchange.Latency))}
+	case exchange.IsError:
+		return ui.Line{ui.Error("isError "), latency}
 	case exchange.Declined:
 		return ui.Line{ui.Muted("declined")}
 	case exchange.Answered && width >= wideRow:

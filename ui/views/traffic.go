@@ -22,6 +22,9 @@ func Exchange(page *ui.Page, exchange journal.Exchange) {
 	if exchange.Failure != "" {
 		page.Text(themes.Error, exchange.Failure)
 	}
+	if exchange.IsError {
+		page.Text(themes.Error, "The tool reports an error (isError).")
+	}
 	if exchange.Declined {
 		page.Text(themes.Muted, "Older servers decline this. It is no fault in itself.")
 	}
@@ -32,6 +35,18 @@ func Exchange(page *ui.Page, exchange journal.Exchange) {
 	if exchange.Body != "" {
 		page.Heading("Reply", ui.Faint("  "+ui.Bytes(exchange.ReplySize)))
 		Body(page, metaLast(exchange.Body))
+	}
+	headerSection(page, "Request headers", exchange.RequestHeaders)
+	headerSection(page, "Response headers", exchange.ResponseHeaders)
+}
+
+func headerSection(page *ui.Page, title string, headers []journal.Header) {
+	if len(headers) == 0 {
+		return
+	}
+	page.Heading(title)
+	for _, header := range headers {
+		page.Line(ui.Muted(header.Name+": "), ui.Text(header.Value))
 	}
 }
 
