@@ -59,6 +59,20 @@ func (h *Hub) Call(ctx context.Context, caller Caller, server, name, arguments s
 	return result, h.adviseOnTimeout(caller, err)
 }
 
+// AwaitTool waits until a server works, and returns its state with the definition that a call would go to now.
+func (h *Hub) AwaitTool(ctx context.Context, server, name string) (*State, tool.Definition, error) {
+	s, err := h.find(server)
+	if err != nil {
+		return nil, tool.Definition{}, err
+	}
+	conn, err := s.acquire(ctx)
+	if err != nil {
+		return nil, tool.Definition{}, err
+	}
+	definition, err := conn.state.Catalog.Find(server, name)
+	return conn.state, definition, err
+}
+
 // adviseOnTimeout names the setting that gives a slow tool more time, unless the caller's own limit overrides that.
 func (h *Hub) adviseOnTimeout(caller Caller, err error) error {
 	switch {

@@ -4,6 +4,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"patchbay/internal/workspace"
+	"patchbay/mcp/recall"
 	"patchbay/model/call"
 	"patchbay/model/confirm"
 	"patchbay/model/login"
@@ -40,12 +41,12 @@ func (m *Model) grant(from screenID, request screen.Request) tea.Cmd {
 	case screen.LogIn:
 		return m.logIn(request.Server)
 	case screen.CallTool:
-		earlier := m.calls.Of(request.Server.Name, request.Tool.Name)
-		m.open(from, call.NewTool(m.callServices(), request.Server.Entry, request.Tool, earlier))
-	case screen.RememberCall:
-		m.calls.Add(request.Server, request.Tool, request.Arguments)
+		dialog, effects := m.calls.OpenTool(m.callServices(), request.Server.Entry, request.Tool)
+		return m.perform(m.open(from, dialog), effects)
+	case screen.KeepForm:
+		m.calls.Keep(request.Dialog)
 	case screen.Fetch:
-		fetch, effects := call.NewFetch(m.callServices(), request.Server, request.Listing)
+		fetch, effects := m.calls.OpenFetch(m.callServices(), request.Server, request.Listing)
 		return m.perform(m.open(from, fetch), effects)
 
 	case screen.Copy:
@@ -76,5 +77,6 @@ func (m *Model) logIn(server *workspace.Server) tea.Cmd {
 }
 
 func (m *Model) callServices() call.Services {
-	return call.Services{Context: m.ctx, Hub: m.work.Hub, Secrets: m.work.Secrets}
+	calls := recall.NewStore(m.work.Home, m.snapshot.Sources.Project, m.work.Secrets)
+	return call.Services{Context: m.ctx, Hub: m.work.Hub, Calls: calls, Secrets: m.work.Secrets}
 }

@@ -11,6 +11,9 @@ import (
 	"patchbay/internal/text/jsontext"
 	"patchbay/internal/text/redact"
 	"patchbay/mcp"
+	"patchbay/mcp/config"
+	"patchbay/mcp/journal"
+	"patchbay/mcp/recall"
 	"patchbay/mcp/tool"
 	"patchbay/model/call"
 	"patchbay/model/screen"
@@ -22,7 +25,35 @@ const echoTool = `{"name": "echo", "inputSchema": {"type": "object", "required":
 // hub echoes calls, and numbers its reads. A call with the text "wait" reports progress and never ends by itself.
 type hub struct {
 	call.Hub
-	reads atomic.Int32
+	reads   atomic.Int32
+	journal *journal.Journal
+	// definition is the tool's, and restart is what a restart does.
+	definition string
+	restart    func() error
+}
+
+func (h *hub) Log(string) journal.View[journal.Line] { return h.journal.Log() }
+
+func (h *hub) Restart(context.Context, string) error { return h.restart() }
+
+func (h *hub) AwaitTool(context.Context, string, string) (*mcp.State, tool.Definition, error) {
+	state := &mcp.State{}
+	state.Info.Protocol = "2025-11-25"
+	return state, panel.Tool(h.definition), nil
+}
+
+// store has the calls of earlier runs, and passes on those that are added.
+type store struct {
+	earlier []recall.Call
+	added   chan string
+	err     error
+}
+
+func (s *store) Load(config.Entry, tool.Definition) ([]recall.Call, error) { return s.earlier, s.err }
+
+func (s *store) Add(_ config.Entry, _ tool.Definition, arguments string) error {
+	s.added <- arguments
+	return s.err
 }
 
 func textResult(text string) tool.Result {
@@ -48,28 +79,58 @@ func (*hub) Complete(
 	return tool.Suggestions{Values: []string{"Lagos", "Lima"}}, nil
 }
 
-func services(t *testing.T) call.Services {
+// bench is one run of the panel, with a server "s".
+type bench struct {
+	t        *testing.T
+	hub      *hub
+	store    *store
+	services call.Services
+	history  call.History
+}
+
+func newBench(t *testing.T) *bench {
 	secrets := &redact.Redactor{}
 	secrets.AddSecret("TOKEN", "very-secret-token")
-	return call.Services{Context: t.Context(), Hub: &hub{}, Secrets: secrets}
+	b := &bench{
+		t:     t,
+		hub:   &hub{journal: journal.New("s", secrets, func() {}), definition: echoTool},
+		store: &store{added: make(chan string, 10)},
+	}
+	b.services = call.Services{Context: t.Context(), Hub: b.hub, Calls: b.store, Secrets: secrets}
+	return b
 }
 
-func showTool(t *testing.T, earlier ...string) *panel.Driver {
-	server := panel.Server("s")
-	dialog := call.NewTool(services(t), server.Entry, panel.Tool(echoTool), earlier)
-	return panel.Drive(t, panel.Snapshot(server), dialog, nil)
+func (b *bench) refresh() screen.Refresh {
+	return screen.Refresh{Snapshot: panel.Snapshot(panel.Server("s", panel.Tool(b.hub.definition)))}
 }
+
+func (b *bench) openTool() *panel.Driver {
+	dialog, effects := b.history.OpenTool(b.services, panel.Server("s").Entry, panel.Tool(b.hub.definition))
+	return panel.Drive(b.t, b.refresh().Snapshot, dialog, effects)
+}
+
+func (b *bench) openListing(listing tool.Listing) *panel.Driver {
+	dialog, effects := b.history.OpenFetch(b.services, "s", listing)
+	return panel.Drive(b.t, b.refresh().Snapshot, dialog, effects)
+}
+
+// leave closes a dialog, and keeps it as the root would.
+func (b *bench) leave(d *panel.Driver) {
+	b.history.Keep(panel.Requested[screen.KeepForm](d.Press("esc")).Dialog)
+}
+
+func showTool(t *testing.T) *panel.Driver { return newBench(t).openTool() }
 
 func showListing(t *testing.T, listing tool.Listing) *panel.Driver {
-	dialog, effects := call.NewFetch(services(t), "s", listing)
-	return panel.Drive(t, panel.Snapshot(panel.Server("s")), dialog, effects)
+	return newBench(t).openListing(listing)
 }
 
 func TestACallIsCheckedSentAndRemembered(t *testing.T) {
-	d := showTool(t).Press("enter").Sees("text is required")
+	b := newBench(t)
+	d := b.openTool().Press("enter").Sees("text is required")
 	d.Type("hi").Press("tab", "x", "enter").Sees("count must be a whole number")
 	d.Press("backspace", "2", "enter").Sees("● done", `got {"text":"hi","count":2}`)
-	Equal(t, panel.Requested[screen.RememberCall](d).Arguments, `{"text":"hi","count":2}`)
+	Equal(t, <-b.store.added, `{"text":"hi","count":2}`)
 	Equal(t, panel.Requested[screen.Copy](d.Press("c")).Text, `patchbay mcp call s echo '{"text":"hi","count":2}'`)
 	Equal(t, panel.Requested[screen.Save](d.Press("s")).Files[0].Extension, ".txt")
 }
@@ -87,7 +148,9 @@ func TestEscCancelsARunningCallBeforeItCloses(t *testing.T) {
 }
 
 func TestEarlierCallsAndTheEditorFillTheForm(t *testing.T) {
-	d := showTool(t, `{"text":"first"}`, `{"text":"second"}`)
+	b := newBench(t)
+	b.store.earlier = []recall.Call{{Arguments: `{"text":"first"}`}, {Arguments: `{"text":"second"}`}}
+	d := b.openTool().Send(wide()).Sees("Earlier calls").Send(narrow())
 	d.Press("pgup").Sees("second").Press("pgup").Sees("first").Press("pgdown").Sees("second")
 	Contains(t, panel.Requested[screen.EditJSON](d.Press("ctrl+g")).Text, `"text": "second"`)
 	d.Send(screen.JSONEdited{Text: `{"text": "x", "unknown": 1}`}).Sees(`"unknown": 1`)
@@ -103,13 +166,4 @@ func TestAFollowedResourceIsReadAgainWhenItChanges(t *testing.T) {
 	server := panel.Server("s")
 	server.Followed = map[string]int{"notes://a": 1}
 	d.Send(screen.Refresh{Snapshot: panel.Snapshot(server)}).Sees("read 2 of", "following: 1 update")
-}
-
-func TestHistoryKeepsEachCallOnceWithTheLatestLast(t *testing.T) {
-	var history call.History
-	for _, arguments := range []string{"1", "2", "1"} {
-		history.Add("s", "echo", arguments)
-	}
-	Equal(t, history.Of("s", "echo"), []string{"2", "1"})
-	Equal(t, history.Of("other", "echo"), nil)
 }

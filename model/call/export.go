@@ -2,10 +2,13 @@ package call
 
 import (
 	"errors"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
+	"patchbay/mcp/journal"
 	"patchbay/mcp/tool"
+	"patchbay/model/keys"
 	"patchbay/model/screen"
 )
 
@@ -36,6 +39,21 @@ func saveResult(stem string, result tool.Result) screen.Effects {
 			files = []screen.File{{Extension: ".txt", Data: []byte(result.String())}}
 		}
 		return screen.Save{Stem: stem, Files: files, Done: "Saved"}
+	})
+}
+
+// exportLog copies or saves the text of a request's log lines.
+func exportLog(action keys.Action, stem string, lines journal.View[journal.Line]) screen.Effects {
+	return screen.Run(func() tea.Msg {
+		var text strings.Builder
+		for i := range lines.Len {
+			text.WriteString(lines.At(i).Text + "\n")
+		}
+		if action == keys.Copy {
+			return screen.Copy{What: "the log", Text: text.String()}
+		}
+		file := screen.File{Extension: ".log", Data: []byte(text.String())}
+		return screen.Save{Stem: stem, Files: []screen.File{file}, Done: "Saved"}
 	})
 }
 

@@ -23,16 +23,16 @@ type suggested struct {
 	values []string
 }
 
-// Fetch is the dialog that reads a resource or gets a prompt. For a template or a prompt it shows a form first.
+// Fetch is the dialog that reads a resource or gets a prompt. For a template or a prompt it has a form too.
 type Fetch struct {
-	server  string
 	listing tool.Listing
 
-	editing     bool
 	form        widget.Form
 	completions int
 
 	request request
+	// sent holds the values of the last request.
+	sent map[string]string
 	// uri is that of the resource that was read. It is "" for a prompt.
 	uri string
 	// followed counts the updates of each resource that is being followed, by its URI.
@@ -41,41 +41,46 @@ type Fetch struct {
 	size         ui.Size
 }
 
-// NewFetch returns the dialog, and the effects that start it.
-func NewFetch(services Services, server string, listing tool.Listing) (Fetch, screen.Effects) {
+// newFetch fills the form with the values that were typed in it before.
+func newFetch(services Services, server string, listing tool.Listing, typed map[string]string) Fetch {
 	var fields []*widget.Field
 	for _, param := range listing.Params {
-		field := widget.TextField(param.Name, "", param.Description)
+		field := widget.TextField(param.Name, typed[param.Name], param.Description)
 		field.Required = param.Required
 		fields = append(fields, field)
 	}
-	f := Fetch{
-		server:  server,
+	return Fetch{
 		listing: listing,
-		editing: true,
 		form:    widget.NewForm(fields...),
-		request: request{services: services, stem: server + "-" + listing.Name},
+		request: request{services: services, server: server, stem: server + "-" + listing.Name},
 	}
-	start := f.complete
-	if len(fields) == 0 {
-		start = f.send
-	}
-	effects := start()
-	return f, effects
 }
+
+func (f Fetch) hasForm() bool { return len(f.form.Fields()) > 0 }
+
+func (f Fetch) isEditing() bool { return f.request.focus == onForm }
 
 // Title implements screen.Screen.
 func (f Fetch) Title() string {
-	return f.server + " › " + ui.Brief(cmp.Or(f.listing.URI, f.listing.Name))
+	return f.request.server + " › " + ui.Brief(cmp.Or(f.listing.URI, f.listing.Name))
 }
 
 // Typing implements screen.Screen.
-func (f Fetch) Typing() bool { return f.editing || f.request.reader.Typing() }
+func (f Fetch) Typing() bool { return f.request.typing() }
+
+// Placement gives the dialog the whole body, in which it draws its own panes.
+func (Fetch) Placement() screen.Placement { return screen.Tiled }
+
+// WheelAction implements screen.Scroller.
+func (f Fetch) WheelAction(wheel screen.Wheel) keys.Action {
+	return f.request.layout.wheelAction(wheel, f.request.focus)
+}
 
 // Keys implements screen.Screen.
 func (f Fetch) Keys() []keys.Shortcut {
-	if f.editing {
-		return slices.Concat([]keys.Shortcut{keys.Enter.As("get")}, f.form.Keys(), keys.Shown(keys.Back))
+	if f.isEditing() {
+		get := []keys.Shortcut{keys.Enter.As("get")}
+		return slices.Concat(get, f.form.Keys(), f.request.keysInForm(), keys.Shown(keys.Back))
 	}
 	if f.request.hasAllKeys() {
 		return f.request.keys()
@@ -85,8 +90,9 @@ func (f Fetch) Keys() []keys.Shortcut {
 		follow = keys.Follow.As("stop following")
 	}
 	own := []keys.Shortcut{
-		keys.Edit.Shown().OnlyIf(len(f.form.Fields()) > 0, "It takes no arguments."),
+		keys.Edit.Shown().OnlyIf(f.hasForm(), "It takes no arguments."),
 		keys.Resend.As("reload"),
+		f.request.restartKey(),
 		follow.OnlyIf(f.uri != "", "Only a resource can be followed."),
 	}
 	return slices.Concat(own, f.request.keys(), keys.Shown(keys.Back))
@@ -100,13 +106,12 @@ func (f Fetch) isFollowing() bool {
 // Update implements screen.Screen.
 func (f Fetch) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 	effects := f.handle(msg)
-	if isStale := f.followed[f.uri] > f.shownUpdates; isStale && !f.editing && !f.request.running {
-		effects = effects.And(f.send())
+	if isStale := f.followed[f.uri] > f.shownUpdates; isStale && !f.isEditing() && !f.request.running {
+		effects = effects.And(f.send(asItRuns))
 	}
-	if f.editing {
-		f.form.Fit(f.size.Shorter(len(f.description())))
-	} else {
-		f.request.fit(f.size)
+	f.request.fit(f.size, f.hasForm())
+	if !f.request.layout.isFormFolded() {
+		f.form.Fit(f.request.layout.form.Inside().Shorter(len(f.description())))
 	}
 	return f, effects
 }
@@ -117,7 +122,7 @@ func (f *Fetch) handle(msg tea.Msg) screen.Effects {
 		f.size = msg.Size
 	case screen.Refresh:
 		f.followed = nil
-		if server, err := msg.Snapshot.Find(f.server); err == nil {
+		if server := f.request.refresh(msg.Snapshot); server != nil {
 			f.followed = server.Followed
 		}
 	case suggested:
@@ -127,7 +132,7 @@ func (f *Fetch) handle(msg tea.Msg) screen.Effects {
 	case screen.Typed:
 		return f.typeText(msg.Input)
 	case keys.Action:
-		if f.editing {
+		if f.isEditing() {
 			return f.actOnForm(msg)
 		}
 		return f.actOnOutcome(msg)
@@ -138,8 +143,8 @@ func (f *Fetch) handle(msg tea.Msg) screen.Effects {
 }
 
 func (f *Fetch) typeText(input tea.Msg) screen.Effects {
-	if !f.editing {
-		f.request.reader.Type(input)
+	if !f.isEditing() {
+		f.request.focusedReader().Type(input)
 		return nil
 	}
 	f.form.Type(input)
@@ -147,11 +152,14 @@ func (f *Fetch) typeText(input tea.Msg) screen.Effects {
 }
 
 func (f *Fetch) actOnForm(action keys.Action) screen.Effects {
+	if effects, taken := f.request.act(action); taken {
+		return effects
+	}
 	switch action {
 	case keys.Enter:
-		return f.send()
+		return f.submit()
 	case keys.Back:
-		return screen.Send(screen.Close{})
+		return leave(*f)
 	case keys.Complete:
 		// Asking again would narrow the suggestions to the one that was just taken.
 		f.form.Act(action)
@@ -169,13 +177,13 @@ func (f *Fetch) actOnOutcome(action keys.Action) screen.Effects {
 	}
 	switch action {
 	case keys.Resend:
-		return f.send()
-	case keys.Edit:
-		f.editing = true
+		return f.send(asItRuns)
+	case keys.Restart:
+		return f.send(afterRestart)
 	case keys.Follow:
 		return f.follow(!f.isFollowing())
 	case keys.Back:
-		return screen.Send(screen.Close{})
+		return leave(*f)
 	}
 	return nil
 }
@@ -190,7 +198,7 @@ func (f *Fetch) follow(on bool) screen.Effects {
 func (f Fetch) followCommand(on bool) tea.Cmd {
 	services := f.request.services
 	return func() tea.Msg {
-		if err := services.Hub.Follow(services.Context, panelCaller(), f.server, f.uri, on); err != nil {
+		if err := services.Hub.Follow(services.Context, panelCaller(), f.request.server, f.uri, on); err != nil {
 			return screen.Fail{Err: err}
 		}
 		return nil
@@ -218,33 +226,42 @@ func (f *Fetch) complete() screen.Effects {
 }
 
 func (f Fetch) completeCommand(argument string, values map[string]string) tea.Cmd {
+	server := f.request.server
 	services := f.request.services
 	return func() tea.Msg {
 		// Many servers have no completions, so a failure only means that there are none.
-		found, _ := services.Hub.Complete(services.Context, panelCaller(), f.server, f.listing, argument, values)
+		found, _ := services.Hub.Complete(services.Context, panelCaller(), server, f.listing, argument, values)
 		return suggested{number: f.completions, values: found.Values}
 	}
 }
 
-func (f *Fetch) send() screen.Effects {
+// submit sends what is in the form, if that is valid.
+func (f *Fetch) submit() screen.Effects {
 	values := f.values()
 	uri, err := f.resolve(values)
 	f.form.Fault = err
 	if err != nil {
 		return nil
 	}
-	f.editing = false
+	f.sent = values
 	f.uri = uri
-	f.shownUpdates = f.followed[uri]
+	return f.send(asItRuns)
+}
+
+// send makes the last request again.
+func (f *Fetch) send(when timing) screen.Effects {
+	f.shownUpdates = f.followed[f.uri]
+	return f.request.start(when, f.get)
+}
+
+func (f Fetch) get(ctx context.Context, caller mcp.Caller) (answer, error) {
 	hub := f.request.services.Hub
-	server := f.server
-	name := f.listing.Name
-	return f.request.start(func(ctx context.Context, caller mcp.Caller) (tool.Result, error) {
-		if uri == "" {
-			return hub.Prompt(ctx, caller, server, name, values)
-		}
-		return hub.Read(ctx, caller, server, uri)
-	})
+	if f.uri == "" {
+		result, err := hub.Prompt(ctx, caller, f.request.server, f.listing.Name, f.sent)
+		return answer{result: result}, err
+	}
+	result, err := hub.Read(ctx, caller, f.request.server, f.uri)
+	return answer{result: result}, err
 }
 
 // resolve checks the form's values, and returns the URI that they give.
@@ -259,20 +276,4 @@ func (f *Fetch) resolve(values map[string]string) (uri string, err error) {
 		return tool.FillTemplate(f.listing.URI, values)
 	}
 	return f.listing.URI, nil
-}
-
-// View implements screen.Screen.
-func (f Fetch) View() []ui.Line {
-	switch {
-	case f.editing:
-		return append(f.description(), f.form.View()...)
-	case f.isFollowing():
-		return f.request.view("following: " + ui.Count(f.followed[f.uri], "update"))
-	default:
-		return f.request.view("")
-	}
-}
-
-func (f Fetch) description() []ui.Line {
-	return []ui.Line{{ui.Muted("  " + ui.Brief(f.listing.Description))}, nil}
 }

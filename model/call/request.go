@@ -1,23 +1,25 @@
 // Package call holds the dialogs that use a server: they call a tool, read a resource or get a prompt.
+//
+// Each dialog has a form and a request. The request runs the work in a command, and draws its result and its log. It
+// also holds the focus and the layout of the panes.
 package call
 
 import (
 	"context"
 	"errors"
-	"time"
 
 	"charm.land/bubbles/v2/spinner"
 	tea "charm.land/bubbletea/v2"
 
 	"patchbay/internal/text/redact"
+	"patchbay/internal/workspace"
 	"patchbay/mcp"
+	"patchbay/mcp/config"
+	"patchbay/mcp/journal"
+	"patchbay/mcp/recall"
 	"patchbay/mcp/tool"
-	"patchbay/model/keys"
 	"patchbay/model/screen"
 	"patchbay/model/widget"
-	"patchbay/themes"
-	"patchbay/ui"
-	"patchbay/ui/views"
 )
 
 // Hub is what the dialogs need of the Hub. Its methods may block.
@@ -32,6 +34,16 @@ type Hub interface {
 		listing tool.Listing, argument string, values map[string]string,
 	) (tool.Suggestions, error)
 	Follow(ctx context.Context, caller mcp.Caller, server, uri string, follow bool) error
+	AwaitTool(ctx context.Context, server, name string) (*mcp.State, tool.Definition, error)
+	Restart(ctx context.Context, server string) error
+	// Log does not block.
+	Log(server string) journal.View[journal.Line]
+}
+
+// Calls keeps the arguments of calls for later runs. Its methods may block.
+type Calls interface {
+	Load(entry config.Entry, definition tool.Definition) ([]recall.Call, error)
+	Add(entry config.Entry, definition tool.Definition, arguments string) error
 }
 
 // Services is what the dialogs work with.
@@ -39,6 +51,7 @@ type Services struct {
 	// Context ends when the panel quits.
 	Context context.Context
 	Hub     Hub
+	Calls   Calls
 	Secrets *redact.Redactor
 }
 
@@ -53,21 +66,17 @@ type progressed struct {
 	progress tool.Progress
 }
 
-// requestEnded brings the outcome of a request.
-type requestEnded struct {
-	result tool.Result
-	err    error
-	took   time.Duration
-	// page is the outcome as it is shown. A result may be very large, so the command lays it out.
-	page *ui.Page
-}
-
 // request is one use of a server while it runs, and then its outcome.
 type request struct {
 	services Services
+	server   string
 	// stem starts the names of saved files.
 	stem string
+	// status and isRemote describe the server as of the last snapshot.
+	status   mcp.Status
+	isRemote bool
 
+	wasSent  bool
 	running  bool
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
@@ -77,37 +86,50 @@ type request struct {
 
 	outcome requestEnded
 	reader  widget.Reader
-	size    ui.Size
+	log     requestLog
+	focus   focus
+	layout  layout
+}
+
+// unsent returns the request as it was before anything was sent.
+func (r request) unsent() request {
+	return request{services: r.services, server: r.server, stem: r.stem}
 }
 
 // start runs send in a command.
-func (r *request) start(send func(context.Context, mcp.Caller) (tool.Result, error)) screen.Effects {
-	ctx, cancel := context.WithCancelCause(r.services.Context)
+func (r *request) start(when timing, send sender) screen.Effects {
 	var firstTick tea.Cmd
 	r.spinner, firstTick = widget.NewSpinner()
+	r.ctx, r.cancel = context.WithCancelCause(r.services.Context)
+	r.wasSent = true
 	r.running = true
-	r.ctx = ctx
-	r.cancel = cancel
 	r.reports = make(chan tool.Progress, 1)
 	r.progress = nil
+	r.focus = onResult
+	r.log = newRequestLog(r.services.Hub.Log(r.server))
 
-	secrets := r.services.Secrets
+	started := *r
 	caller := panelCaller()
-	reports := r.reports
-	caller.Progress = func(progress tool.Progress) { progress.Replace(reports) }
+	caller.Progress = func(progress tool.Progress) { progress.Replace(started.reports) }
 	work := func() tea.Msg {
-		defer cancel(nil)
-		started := time.Now()
-		result, err := send(ctx, caller)
-		ended := requestEnded{result: result, err: err, took: time.Since(started), page: &ui.Page{}}
-		if err != nil {
-			ended.page.Text(themes.Text, secrets.String(err.Error()))
-		} else {
-			views.Result(ended.page, result, secrets)
-		}
-		return ended
+		defer started.cancel(nil)
+		return started.run(caller, when, send)
 	}
-	return screen.Run(work, firstTick, r.awaitProgress)
+	return screen.Run(work, firstTick, started.awaitProgress)
+}
+
+// refresh takes the server's status and its new log lines. It returns nil if the server is gone.
+func (r *request) refresh(snapshot *workspace.Snapshot) *workspace.Server {
+	server, err := snapshot.Find(r.server)
+	if err != nil {
+		return nil
+	}
+	r.status = server.Status
+	r.isRemote = server.Entry.Remote()
+	if r.wasSent {
+		r.log.take(r.services.Hub.Log(r.server))
+	}
+	return server
 }
 
 func (r request) awaitProgress() tea.Msg {
@@ -137,36 +159,8 @@ func (r *request) update(msg tea.Msg) screen.Effects {
 		r.running = false
 		r.outcome = msg
 		r.reader.Pager.Show(msg.page)
+		r.log.until = msg.logEnd()
+		r.log.take(r.services.Hub.Log(r.server))
 	}
 	return nil
-}
-
-// hasAllKeys reports whether the dialog must offer no keys besides the request's.
-func (r request) hasAllKeys() bool { return r.running || r.reader.Typing() }
-
-// keys leaves esc to the dialog once the request has ended.
-func (r request) keys() []keys.Shortcut {
-	switch {
-	case r.running:
-		return []keys.Shortcut{keys.Back.As("cancel")}
-	case r.reader.Typing() || r.outcome.err != nil:
-		return r.reader.Keys()
-	default:
-		return append(keys.Shown(keys.Copy, keys.Save), r.reader.Keys()...)
-	}
-}
-
-// act takes an action, and reports whether it was one of the request's.
-func (r *request) act(action keys.Action) (effects screen.Effects, taken bool) {
-	switch {
-	case r.running:
-		cancel := r.cancel
-		return screen.Do(func() { cancel(errCancelled) }), true
-	case action == keys.Copy:
-		return copyResult(r.outcome.result), true
-	case action == keys.Save:
-		return saveResult(r.stem, r.outcome.result), true
-	default:
-		return nil, r.reader.Act(action)
-	}
 }

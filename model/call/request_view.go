@@ -1,9 +1,11 @@
 package call
 
 import (
+	"slices"
 	"strings"
 	"time"
 
+	"patchbay/mcp"
 	"patchbay/mcp/tool"
 	"patchbay/themes"
 	"patchbay/ui"
@@ -12,27 +14,69 @@ import (
 // statusRows is the line that says how the request ended, and the gap below it.
 const statusRows = 2
 
-func (r *request) fit(size ui.Size) {
-	r.size = size
-	r.reader.Fit(size.Shorter(statusRows))
+// resultPane is what a dialog adds to the pane of its request.
+type resultPane struct {
+	title string
+	// note goes at the end of the outcome's first line.
+	note string
+	// preview is shown until something has been sent.
+	preview []ui.Line
 }
 
-// view draws the wait or the outcome. The note goes at the end of the outcome's first line.
-func (r request) view(note string) []ui.Line {
+func (r *request) fit(size ui.Size, hasForm bool) {
+	r.layout = newLayout(size, hasForm, *r)
+	r.reader.Fit(r.layout.result.Inside().Shorter(statusRows))
+	r.log.reader.Fit(r.layout.log.Inside())
+}
+
+// view draws the pane of the wait or the outcome, and that of the log below it.
+func (r request) view(result resultPane) []ui.Line {
+	if r.layout.result.Height == 0 {
+		return nil
+	}
+	pane := ui.NewPane(r.layout.result, result.title, r.focus == onResult)
+	if r.status != mcp.OK && r.status != "" {
+		pane.Note = ui.Line{ui.Warn("server: " + string(r.status))}
+	}
+	lines := pane.View(r.content(result))
+	if r.layout.log.Height == 0 {
+		return lines
+	}
+	log := ui.NewPane(r.layout.log, "Log", r.focus == onLog)
+	log.Note = ui.Line{ui.Muted(ui.Count(r.log.lines.Len, "line"))}
+	return slices.Concat(lines, log.View(r.log.reader.View()))
+}
+
+func (r request) content(result resultPane) []ui.Line {
+	if !r.wasSent {
+		return result.preview
+	}
 	if r.running {
 		return ui.Indent(r.waitingView(), ui.Margin)
 	}
-	status := ui.Join(
-		ui.Line{ui.Space(ui.Margin), r.outcome.summary()},
-		ui.Line{ui.Muted(ui.Duration(r.outcome.took))},
-		ui.Line{ui.Muted(ui.Bytes(len(r.outcome.result.Raw)))},
-	)
-	status = append(status, ui.Faint("  "+note))
+	status := append(r.outcome.status(), ui.Faint("  "+result.note))
 	return append([]ui.Line{status, nil}, r.reader.View()...)
+}
+
+func (e requestEnded) status() ui.Line {
+	parts := []ui.Line{{ui.Space(ui.Margin), e.summary()}}
+	if len(e.breaches) > 0 {
+		parts = append(parts, ui.Line{ui.Warn("invalid result")})
+	}
+	if e.restarted {
+		parts = append(parts, ui.Line{ui.Muted("restarted")})
+	}
+	parts = append(parts, ui.Line{ui.Muted(ui.Duration(e.took))})
+	if e.err == nil {
+		parts = append(parts, ui.Line{ui.Muted(ui.Bytes(len(e.result.Raw)))})
+	}
+	return ui.Join(parts...)
 }
 
 func (e requestEnded) summary() ui.Span {
 	switch {
+	case e.didNotStart:
+		return ui.Error("✕ the server did not start")
 	case e.err != nil:
 		return ui.Error("✕ failed")
 	case e.result.IsError:
@@ -44,11 +88,15 @@ func (e requestEnded) summary() ui.Span {
 
 func (r request) waitingView() []ui.Line {
 	elapsed := ui.Duration(r.spinner.Elapsed().Round(100 * time.Millisecond))
-	waiting := append(r.spinner.View(), ui.Text(" Waiting for the server  "), ui.Muted(elapsed))
+	doing := " Waiting for the server  "
+	if r.status == mcp.Connecting {
+		doing = " Waiting for the server to start  "
+	}
+	waiting := append(r.spinner.View(), ui.Text(doing), ui.Muted(elapsed))
 	if r.progress == nil {
 		return []ui.Line{waiting}
 	}
-	return []ui.Line{waiting, nil, progressLine(*r.progress, r.size.Width)}
+	return []ui.Line{waiting, nil, progressLine(*r.progress, r.layout.result.Inside().Width)}
 }
 
 func progressLine(progress tool.Progress, width int) ui.Line {

@@ -2,74 +2,80 @@ package call
 
 import (
 	"context"
+	"errors"
 	"slices"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
 	"patchbay/internal/text/sanitize"
-	"patchbay/internal/text/shellwords"
+	"patchbay/internal/workspace"
 	"patchbay/mcp"
 	"patchbay/mcp/config"
 	"patchbay/mcp/tool"
+	"patchbay/mcp/tool/conform"
 	"patchbay/model/keys"
 	"patchbay/model/screen"
 	"patchbay/model/widget"
 	"patchbay/ui"
-	"patchbay/ui/views"
 )
 
-const maxDescriptionRows = 3
-
-// Tool is the dialog that calls a tool. It shows the form, or else the request.
+// Tool is the dialog that calls a tool. It shows the form and the request.
 type Tool struct {
 	entry      config.Entry
 	definition tool.Definition
+	// catalog is the one in which the definition was last looked for.
+	catalog *mcp.Catalog
+	// hasChanged means that the definition has changed since the last call, and isGone that it is no longer listed.
+	hasChanged, isGone bool
 
-	editing bool
 	form    widget.Arguments
-	earlier []string
-	// recalled counts back from the latest of the earlier calls. It is 0 until one is recalled.
-	recalled int
+	earlier earlierCalls
+	// holdsLatest means that nothing has been typed in the form since it was sent.
+	holdsLatest bool
 
 	sent string
-	// shownSent is the start of what was sent, with its secrets masked.
+	// shownSent is what was sent, with its secrets masked.
 	shownSent string
 	request   request
-	size      ui.Size
+
+	size ui.Size
+	// heading stands above the form, and preview takes the result's place until there is one.
+	heading, preview []ui.Line
 }
 
-// NewTool returns the dialog for a tool of the server that entry defines, with the arguments of its earlier calls.
-func NewTool(services Services, entry config.Entry, definition tool.Definition, earlier []string) Tool {
+func newTool(services Services, entry config.Entry, definition tool.Definition) Tool {
 	return Tool{
 		entry:      entry,
 		definition: definition,
-		editing:    true,
 		form:       widget.NewArguments(definition.Schema),
-		earlier:    earlier,
-		request:    request{services: services, stem: entry.Name + "-" + definition.Name},
+		request:    request{services: services, server: entry.Name, stem: entry.Name + "-" + definition.Name},
 	}
 }
 
 // Title implements screen.Screen.
 func (t Tool) Title() string { return "Call " + t.entry.Name + " › " + ui.Brief(t.definition.Name) }
 
+// Placement gives the dialog the whole body, in which it draws its own panes.
+func (Tool) Placement() screen.Placement { return screen.Tiled }
+
 // Typing implements screen.Screen.
-func (t Tool) Typing() bool { return t.editing || t.request.reader.Typing() }
+func (t Tool) Typing() bool { return t.request.typing() }
+
+// WheelAction implements screen.Scroller.
+func (t Tool) WheelAction(wheel screen.Wheel) keys.Action {
+	return t.request.layout.wheelAction(wheel, t.request.focus)
+}
 
 // Keys implements screen.Screen.
 func (t Tool) Keys() []keys.Shortcut {
 	switch {
-	case t.editing:
-		return slices.Concat([]keys.Shortcut{keys.Enter.As("send")}, t.form.Keys(), []keys.Shortcut{
-			keys.Earlier.Shown().OnlyIf(t.recalled < len(t.earlier), "There is no earlier call of this tool."),
-			keys.Later.Hidden().OnlyIf(t.recalled > 1, "There is no later call of this tool."),
-			keys.Back.Shown(),
-		})
+	case t.request.focus == onForm:
+		send := []keys.Shortcut{keys.Enter.As("send")}
+		return slices.Concat(send, t.form.Keys(), t.earlier.keys(), t.request.keysInForm(), keys.Shown(keys.Back))
 	case t.request.hasAllKeys():
 		return t.request.keys()
 	default:
-		again := keys.Shown(keys.Edit, keys.Resend)
+		again := []keys.Shortcut{keys.Edit.Shown(), keys.Resend.Shown(), t.request.restartKey()}
 		return slices.Concat(again, t.request.keys(), keys.Shown(keys.CopyCommand, keys.Back))
 	}
 }
@@ -80,105 +86,151 @@ func (t Tool) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 	switch msg := msg.(type) {
 	case screen.Resize:
 		t.size = msg.Size
+	case screen.Refresh:
+		t.refresh(msg.Snapshot)
 	case screen.JSONEdited:
+		t.holdsLatest = false
 		t.form.TakeEdit(msg)
 	case screen.Typed:
 		t.typeText(msg.Input)
 	case keys.Action:
 		effects = t.act(msg)
+	case callsLoaded, storeFailed:
+		effects = t.earlier.update(msg)
+	case requestEnded:
+		effects = t.request.update(msg)
+		t.showMisfit(msg.err)
 	default:
 		effects = t.request.update(msg)
 	}
-	if t.editing {
-		t.form.Fit(t.size.Shorter(len(t.description())))
-	} else {
-		t.request.fit(t.size)
-	}
+	t.fit()
 	return t, effects
 }
 
+// refresh follows the tool's definition. A server that is down has no tools, so the last one known stays.
+func (t *Tool) refresh(snapshot *workspace.Snapshot) {
+	server := t.request.refresh(snapshot)
+	if server == nil || server.Status != mcp.OK || server.Catalog == t.catalog {
+		return
+	}
+	t.catalog = server.Catalog
+	at := slices.Index(tool.Names(t.catalog.Tools), t.definition.Name)
+	t.isGone = at < 0
+	if !t.isGone {
+		t.adopt(t.catalog.Tools[at])
+	}
+}
+
+// adopt takes the tool's present definition, and keeps what was typed.
+func (t *Tool) adopt(definition tool.Definition) {
+	if definition.Raw != t.definition.Raw {
+		t.hasChanged = true
+	}
+	if definition.Schema != t.definition.Schema {
+		draft := t.form.Draft()
+		t.form = widget.NewArguments(definition.Schema)
+		t.form.Restore(draft)
+	}
+	t.definition = definition
+}
+
 func (t *Tool) typeText(input tea.Msg) {
-	if t.editing {
+	if t.request.focus == onForm {
+		t.holdsLatest = false
 		t.form.Type(input)
 	} else {
-		t.request.reader.Type(input)
+		t.request.focusedReader().Type(input)
 	}
 }
 
 func (t *Tool) act(action keys.Action) screen.Effects {
-	actInPart := t.request.act
-	if t.editing {
-		actInPart = t.form.Act
+	if t.request.focus == onForm {
+		if effects, taken := t.form.Act(action); taken {
+			return effects
+		}
 	}
-	effects, taken := actInPart(action)
-	if taken {
+	if effects, taken := t.request.act(action); taken {
 		return effects
 	}
 	switch action {
-	case keys.Enter, keys.Resend:
-		return t.send()
-	case keys.Edit:
-		t.editing = true
+	case keys.Enter:
+		return t.submit()
+	case keys.Resend:
+		return t.send(asItRuns)
+	case keys.Restart:
+		return t.send(afterRestart)
 	case keys.Earlier:
-		t.recall(t.recalled + 1)
+		t.recall(t.earlier.stepsBack + 1)
 	case keys.Later:
-		t.recall(t.recalled - 1)
+		t.recall(t.earlier.stepsBack - 1)
 	case keys.CopyCommand:
-		return screen.Send(screen.Copy{What: "the call as a command", Text: t.commandLine()})
+		line := t.entry.CommandLine("call", sanitize.Line(t.definition.Name), sanitize.JSON(t.sent))
+		return screen.Send(screen.Copy{What: "the call as a command", Text: line})
 	case keys.Back:
-		return screen.Send(screen.Close{})
+		return leave(*t)
 	}
 	return nil
 }
 
-func (t *Tool) recall(stepsBack int) {
-	t.recalled = stepsBack
-	t.form.Set(t.earlier[len(t.earlier)-stepsBack])
-}
-
-func (t *Tool) send() screen.Effects {
+// submit sends what is in the form, if that is valid.
+func (t *Tool) submit() screen.Effects {
 	arguments, valid := t.form.Submit()
 	if !valid {
 		return nil
 	}
-	services := t.request.services
-	t.editing = false
 	t.sent = arguments
-	t.shownSent = ui.Brief(services.Secrets.String(arguments))
-	t.earlier = withLatest(t.earlier, arguments)
-	t.recalled = 1
+	t.shownSent = t.request.services.Secrets.String(arguments)
+	t.holdsLatest = true
+	t.earlier.add(arguments)
 	t.request.reader.Pager.ScrollTo(0)
-
-	remember := screen.RememberCall{Server: t.entry.Name, Tool: t.definition.Name, Arguments: arguments}
-	started := t.request.start(func(ctx context.Context, caller mcp.Caller) (tool.Result, error) {
-		return services.Hub.Call(ctx, caller, remember.Server, remember.Tool, arguments)
-	})
-	return screen.Send(remember).And(started)
+	return t.send(asItRuns).And(t.storeCall())
 }
 
-// commandLine writes the last call as a command for a POSIX shell.
-func (t Tool) commandLine() string {
-	words := []string{"patchbay", "mcp", "call"}
-	if t.entry.Scope == config.Explicit {
-		words = append(words, "--mcp-config", t.entry.Path)
-	}
-	if strings.HasPrefix(t.entry.Name, "-") || strings.HasPrefix(t.definition.Name, "-") {
-		words = append(words, "--")
-	}
-	words = append(words, t.entry.Name, sanitize.Line(t.definition.Name), sanitize.JSON(t.sent))
-	return shellwords.Join(words)
+// send makes the last call again.
+func (t *Tool) send(when timing) screen.Effects {
+	t.hasChanged = false
+	call := toolCall{hub: t.request.services.Hub, server: t.entry.Name, name: t.definition.Name, arguments: t.sent}
+	return t.request.start(when, call.send)
 }
 
-// View implements screen.Screen.
-func (t Tool) View() []ui.Line {
-	if t.editing {
-		return append(t.description(), t.form.View()...)
+// showMisfit goes back to the form if the call was not sent because the tool now takes other arguments.
+func (t *Tool) showMisfit(err error) {
+	if misfit, ok := errors.AsType[*misfitError](err); ok {
+		t.adopt(misfit.definition)
+		t.request.focus = onForm
+		t.form.Submit()
 	}
-	return t.request.view(t.shownSent)
 }
 
-func (t Tool) description() []ui.Line {
-	var page ui.Page
-	page.Line(views.Effect(t.definition), ui.Space(2), ui.Muted(ui.Brief(t.definition.Description)))
-	return append(ui.AtMost(page.Indented(t.size.Width), maxDescriptionRows), nil)
+// misfitError is a call that was not sent, since its arguments do not suit the tool's present definition.
+type misfitError struct {
+	definition tool.Definition
+	cause      error
+}
+
+func (e *misfitError) Error() string {
+	return "The call was not sent, since the tool now takes other arguments: " + e.cause.Error()
+}
+
+// toolCall is the work of one call.
+type toolCall struct {
+	hub                     Hub
+	server, name, arguments string
+}
+
+// send checks the arguments and the result against the definition that the server has now.
+func (c toolCall) send(ctx context.Context, caller mcp.Caller) (answer, error) {
+	state, definition, err := c.hub.AwaitTool(ctx, c.server, c.name)
+	if err != nil {
+		return answer{}, err
+	}
+	if err := tool.Validate(definition.Schema, c.arguments); err != nil {
+		return answer{}, &misfitError{definition: definition, cause: err}
+	}
+	result, err := c.hub.Call(ctx, caller, c.server, c.name, c.arguments)
+	if err != nil {
+		return answer{}, err
+	}
+	breaches := conform.ResultBreaches(conform.Revision(state.Info.Protocol), definition, result)
+	return answer{result: result, breaches: breaches}, nil
 }

@@ -52,6 +52,9 @@ const (
 
 	Edit
 	Resend
+	Restart
+	NextPane
+	ShowResult
 	CopyCommand
 	Follow
 	OpenImage

@@ -134,11 +134,10 @@ type CallTool struct {
 	Tool   tool.Definition
 }
 
-// RememberCall keeps the arguments of a call, so that they can be recalled the next time that the tool is called.
-type RememberCall struct {
+// KeepForm keeps the dialog of a tool, a resource or a prompt, so that it opens again with what was typed in it.
+type KeepForm struct {
 	request
-	Server, Tool string
-	Arguments    string
+	Dialog Screen
 }
 
 // Fetch opens the dialog that reads a resource or gets a prompt.

@@ -62,9 +62,9 @@ func TestCallFormValidatesRemembersAndCopiesACommand(t *testing.T) {
 
 	// The arguments go through the editor, and earlier ones can be recalled.
 	term.press("e", ctrlG).sees(`"unknown": 1`, "ctrl+r form")
-	term.press(enter).sees("● done", "edited")
+	term.press(enter).sees("● done", `{"text":"edited"`, "e edit")
 	term.press("e", pageUp).sees("it's $HOME␊␉two")
-	term.press(enter).sees("● done")
+	term.press(enter).sees("● done", "e edit")
 	term.back("enter call")
 	term.back("STATUS").sees("~", " 3 ", " ms")
 	term.quit()
