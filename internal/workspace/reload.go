@@ -67,7 +67,7 @@ func (w *Workspace) read() {
 }
 
 func (w *Workspace) readConfigs() {
-	files := w.Sources.Read()
+	files := w.readFiles()
 	for i, file := range files {
 		at := slices.IndexFunc(w.files, func(old config.File) bool { return old.Path == file.Path })
 		if at >= 0 {
