@@ -111,7 +111,7 @@ func (m *Model) tabRole(tab *slot) themes.Role {
 }
 
 // compactNameWidth is the room for a server's name in a crowded tab bar. The current tab's name is not cut to it.
-const compactNameWidth = 12
+const compactNameWidth = 10
 
 func serverLabel(s *workspace.Server, role themes.Role, compact bool) ui.Line {
 	name := ui.Line{ui.S(role, ui.Brief(s.Label()))}

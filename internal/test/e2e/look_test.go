@@ -1,0 +1,37 @@
+//go:build unix
+
+package e2e
+
+import (
+	"testing"
+
+	. "patchbay/internal/test/kit"
+)
+
+func TestASmallTerminalShowsEveryToolAndSixTabs(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.Servers(UserFile,
+		"files", Stdio(),
+		"retired", With(Stdio(), `"disabled": true`),
+		"github", Stdio(),
+		"browser", Stdio(),
+		"postgres", Stdio())
+	term := m.openAt(80, 24).sees("Loaded 60", "Overview  Chat  ● files  ● github  ● browser  ● postgres")
+	term.press(enter).sees("enter call")
+	for _, name := range []string{"│› echo", "│  big"} {
+		term.sees(name)
+	}
+	Lacks(t, term.screen(), " …", "▐│ ")
+}
+
+func TestADialogStandsAboveADimmedView(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.Servers(UserFile, "files", Stdio())
+	term := m.open().sees("Loaded 15", "STATUS")
+	term.press("x").sees("╭─ Remove files? ─", "╰─ enter remove · esc back ─")
+	Contains(t, term.wholeScreen(), "STATUS")
+	Lacks(t, term.screen(), "STATUS")
+	term.back("STATUS")
+}
