@@ -4,7 +4,6 @@ package server
 import (
 	"context"
 	"slices"
-	"strconv"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -16,9 +15,7 @@ import (
 	"patchbay/mcp/tool"
 	"patchbay/model/keys"
 	"patchbay/model/screen"
-	"patchbay/themes"
 	"patchbay/ui"
-	"patchbay/ui/views"
 )
 
 // Hub is what the tab needs of the Hub. Log and Traffic only read memory, and the other methods may block.
@@ -108,14 +105,16 @@ func (m Model) Keys() []keys.Shortcut {
 
 // WheelAction implements screen.Scroller.
 func (m Model) WheelAction(wheel screen.Wheel) keys.Action {
-	wheel.Y -= len(m.header())
+	// The frame takes a column and a row.
+	wheel.X--
+	wheel.Y -= 1 + len(m.header())
 	return screen.WheelAction(m.pane(), wheel)
 }
 
 // Update implements screen.Screen.
 func (m Model) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 	effects := m.handle(msg)
-	if size := m.size.Shorter(len(m.header())); size != m.paneSize {
+	if size := m.size.Inside().Shorter(len(m.header())); size != m.paneSize {
 		m.paneSize = size
 		effects = effects.And(m.send(m.current, screen.Resize{Size: size}))
 	}
@@ -180,40 +179,5 @@ func (m *Model) send(index paneIndex, msg tea.Msg) screen.Effects {
 
 // View implements screen.Screen.
 func (m Model) View() []ui.Line {
-	return append(m.header(), m.pane().View()...)
-}
-
-// header is the row of panes, and below it whatever is wrong with the server.
-func (m Model) header() []ui.Line {
-	header := []ui.Line{m.paneBar(), nil}
-	var trouble ui.Page
-	views.Trouble(&trouble, m.server, m.sources)
-	if trouble.Len() == 0 {
-		return header
-	}
-	room := m.size.Height / 4
-	if m.server.Status != mcp.OK && m.ShowsTools() {
-		room = m.size.Height
-	}
-	return slices.Concat(header, ui.AtMost(trouble.Indented(m.size.Width), room), []ui.Line{nil})
-}
-
-func (m Model) paneBar() ui.Line {
-	bar := ui.Line{ui.Space(ui.Margin)}
-	for i, pane := range m.panes {
-		role := themes.Muted
-		if paneIndex(i) == m.current {
-			role = themes.Active
-		}
-		bar = append(bar, ui.Faint(strconv.Itoa(i+1)+" "), ui.S(role, pane.Title()), ui.Space(2))
-	}
-	status := ui.Line{views.Status(m.server.Status), ui.Space(1)}
-	transport := ui.Line{ui.Muted(string(m.server.Transport()))}
-	scope := ui.Line{ui.Muted(string(m.server.Entry.Scope))}
-	for _, facts := range []ui.Line{ui.Join(transport, scope, status), status} {
-		if bar.Width()+facts.Width() < m.size.Width {
-			return ui.Spread(bar, facts, m.size.Width)
-		}
-	}
-	return ui.Spread(bar, nil, m.size.Width)
+	return m.frame().View(append(m.header(), m.pane().View()...))
 }

@@ -14,16 +14,17 @@ import (
 // steady replaces what differs from run to run.
 func steady(screen string) string {
 	for _, rule := range []struct{ pattern, replacement string }{
-		{pattern: `(?m)[ ▐]+$`, replacement: ""},
+		{pattern: `▐`, replacement: " "},
 		{pattern: `\d\d:\d\d:\d\d`, replacement: "00:00:00"},
-		{pattern: ` +[▁-▇]* ?(<?\d+ ms|\d+\.\d s)`, replacement: " TIME"},
-		{pattern: `(?m)^http://127.0.0.1:\d+/authorize.*(\n\S+)*`, replacement: "LINK"},
+		{pattern: ` +[▁-▇]* ?(<?\d+ ms|\d+\.\d s) *`, replacement: " TIME "},
+		{pattern: `(?m)^http://127.0.0.1:\d+/authorize.*(\n[^│\s]+)*`, replacement: "LINK"},
 		{pattern: `127.0.0.1:\d+`, replacement: "127.0.0.1:PORT"},
 		{pattern: `(?m)\(in .*`, replacement: "(in DIR"},
-		{pattern: `process +\d+`, replacement: "process PID"},
+		{pattern: `process +\d+ *`, replacement: "process PID "},
 		{pattern: `there: \S+`, replacement: "there: CODE"},
-		{pattern: `(?m)^[ ▀▄█]+$`, replacement: "LARGE CODE"},
-		{pattern: `expires in \d+:\d+`, replacement: "expires in M:SS"},
+		{pattern: `│ +[▀▄█][ ▀▄█]{40,}│`, replacement: "│ LARGE CODE │"},
+		{pattern: `expires in \d+:\d+\. *`, replacement: "expires in M:SS. "},
+		{pattern: `(?m) +$`, replacement: ""},
 	} {
 		screen = regexp.MustCompile(rule.pattern).ReplaceAllString(screen, rule.replacement)
 	}
@@ -42,7 +43,7 @@ func (term *terminal) shows(name string) *terminal {
 	var last string
 	var unchanged int
 	Await(func() bool {
-		screen := steady(term.wholeScreen())
+		screen := steady(term.screen())
 		unchanged++
 		if screen != last {
 			last = screen

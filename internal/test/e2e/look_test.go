@@ -9,7 +9,6 @@ import (
 )
 
 func TestASmallTerminalShowsEveryToolAndSixTabs(t *testing.T) {
-	t.Parallel()
 	m := newMachine(t)
 	m.Servers(UserFile,
 		"files", Stdio(),
@@ -18,15 +17,12 @@ func TestASmallTerminalShowsEveryToolAndSixTabs(t *testing.T) {
 		"browser", Stdio(),
 		"postgres", Stdio())
 	term := m.openAt(80, 24).sees("Loaded 60", "Overview  Chat  ● files  ● github  ● browser  ● postgres")
-	term.press(enter).sees("enter call")
-	for _, name := range []string{"│› echo", "│  big"} {
-		term.sees(name)
-	}
-	Lacks(t, term.screen(), " …", "▐│ ")
+	// These are the first and the last of its 15 tools.
+	term.press(enter).sees("enter call", "│› echo", "│  log")
+	Lacks(t, term.screen(), " …")
 }
 
 func TestADialogStandsAboveADimmedView(t *testing.T) {
-	t.Parallel()
 	m := newMachine(t)
 	m.Servers(UserFile, "files", Stdio())
 	term := m.open().sees("Loaded 15", "STATUS")

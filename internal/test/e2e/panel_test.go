@@ -44,7 +44,7 @@ func TestTabsScrollAndTakeClicks(t *testing.T) {
 	m := newMachine(t)
 	var servers []string
 	for i := range 30 {
-		servers = append(servers, fmt.Sprint("server-", i), With(Stdio(), `"disabled": true`))
+		servers = append(servers, fmt.Sprint("server-", i), `{"command": "no-such-program"}`)
 	}
 	m.Servers(UserFile, servers...)
 	term := m.openAt(80, 24).sees("server-0", " ›")

@@ -191,7 +191,7 @@ func TestAKeyRevealsWhatIsMaskedInTheView(t *testing.T) {
 	// A server's Config pane reveals its own, and a view with no secret says so.
 	term.back(asked)
 	term.back("A call waits")
-	term.press(tab, tab, "6").sees("[masked API_KEY]", "U unmask")
+	term.press(shiftTab, down, enter, "6").sees("[masked API_KEY]", "U unmask")
 	term.press("U").sees("written-out-key")
 	term.back("fingerprint")
 	term.press("1", "U").sees("Nothing in this view is masked")

@@ -1,0 +1,58 @@
+package server
+
+import (
+	"strconv"
+
+	"patchbay/mcp"
+	"patchbay/themes"
+	"patchbay/ui"
+	"patchbay/ui/views"
+)
+
+// frame has the numbered panes in its top edge, and as many facts about the server as fit beside them.
+func (m Model) frame() ui.Pane {
+	frame := ui.Pane{Size: m.size, Title: m.paneBar(true), Focused: true}
+	if frame.Title.Width() > frame.CaptionWidth() {
+		frame.Title = m.paneBar(false)
+	}
+	status := ui.Line{views.Status(m.server.Status)}
+	transport := ui.Line{ui.Muted(string(m.server.Transport()))}
+	scope := ui.Line{ui.Muted(string(m.server.Entry.Scope))}
+	frame.Note = ui.Join(transport, scope, status)
+	if !frame.HasRoomForNote() {
+		frame.Note = status
+	}
+	return frame
+}
+
+// paneBar numbers the panes. It names the current one, and the others too if namesAll is set.
+func (m Model) paneBar(namesAll bool) ui.Line {
+	var bar ui.Line
+	for i, pane := range m.panes {
+		if i > 0 {
+			bar = append(bar, ui.Space(2))
+		}
+		bar = append(bar, ui.Faint(strconv.Itoa(i+1)))
+		if paneIndex(i) == m.current {
+			bar = append(bar, ui.Space(1), ui.S(themes.Active, pane.Title()))
+		} else if namesAll {
+			bar = append(bar, ui.Space(1), ui.Muted(pane.Title()))
+		}
+	}
+	return bar
+}
+
+// header is whatever is wrong with the server.
+func (m Model) header() []ui.Line {
+	var trouble ui.Page
+	views.Trouble(&trouble, m.server, m.sources)
+	if trouble.Len() == 0 {
+		return nil
+	}
+	inside := m.size.Inside()
+	lines := trouble.Indented(inside.Width)
+	if m.server.Status != mcp.OK && m.ShowsTools() {
+		return append(ui.AtMost(lines, inside.Height), nil)
+	}
+	return append(ui.AtMost(lines, inside.Height/4), ui.Rule(inside.Width))
+}
