@@ -63,6 +63,7 @@ func newMCPCommand(a *app) *cobra.Command {
 		newConfigCommand(a),
 		a.acceptAdHoc(newToolsCommand(a)),
 		a.acceptAdHoc(newCallCommand(a)),
+		a.acceptAdHoc(newCheckCommand(a)),
 		a.acceptAdHoc(newResourcesCommand(a)),
 		a.acceptAdHoc(newReadCommand(a)),
 		a.acceptAdHoc(newPromptsCommand(a)),
