@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
@@ -74,7 +75,7 @@ func Run(ctx context.Context, conn Connection, opts Options) (Report, error) {
 	if report.LostConnection {
 		const cause = "the connection ended before the check did"
 		lost := fault(RuleIncomplete, cause, "See the server's log for why, and check again.")
-		c.add(lost, Place{Kind: Server, Detail: conn.Err().Error()})
+		c.add(lost, Place{Kind: Server, Detail: c.describeFailure(conn.Err())})
 	}
 	tools := c.judgeItems(ctx, listed)
 	report.Tokens, report.Largest = c.judgeCosts(tools)
@@ -125,15 +126,18 @@ func (c *checker) addFailure(found problem, method mcpgo.MCPMethod, err error) {
 		const mend = "Log in with more rights, or wait, and check again."
 		found = warning(RuleIncomplete, "a request was turned away, so its answer is not judged", mend)
 	}
-	c.add(found, Place{Kind: Method, Name: string(method), Detail: describeFailure(err)})
+	c.add(found, Place{Kind: Method, Name: string(method), Detail: c.describeFailure(err)})
 }
 
-// describeFailure leaves out an HTTP error's advice, which is for somebody who cannot connect.
-func describeFailure(err error) string {
+// describeFailure leaves out an HTTP error's advice, which is for somebody who cannot connect, and the stack
+// trace that may follow the first line of an exit.
+func (c *checker) describeFailure(err error) string {
 	if refusal, ok := errors.AsType[*link.HTTPError](err); ok {
 		return fmt.Sprintf("HTTP %d %s", refusal.Status, refusal.Body)
 	}
-	return err.Error()
+	// A secret may run over several lines, so it is masked before the cut.
+	headline, _, _ := strings.Cut(c.secrets.String(err.Error()), "\n")
+	return headline
 }
 
 // isTurnedAway is true of a request that lacked the rights, or came too soon.

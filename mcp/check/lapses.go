@@ -8,14 +8,20 @@ import (
 
 func (c *checker) judgeLapses() {
 	for _, lapse := range c.conn.Lapses() {
-		place := Place{Kind: Server, Detail: "once"}
-		if lapse.Count > 1 {
-			place.Detail = fmt.Sprintf("%d times", lapse.Count)
-		}
-		if lapse.Sample != "" {
-			place.Detail += ", as in: " + lapse.Sample
-		}
-		c.add(lapseFault(lapse.Kind), place)
+		c.add(lapseFault(lapse.Kind), Place{Kind: Server, Detail: describeLapse(lapse)})
+	}
+}
+
+func describeLapse(lapse link.Lapse) string {
+	switch {
+	case lapse.Count == 1 && lapse.Sample == "":
+		return "once"
+	case lapse.Count == 1:
+		return "once: " + lapse.Sample
+	case lapse.Sample == "":
+		return fmt.Sprintf("%d times", lapse.Count)
+	default:
+		return fmt.Sprintf("%d times, first: %s", lapse.Count, lapse.Sample)
 	}
 }
 

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -10,19 +11,49 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
+// The compiler needs an address for a schema.
+const (
+	schemaFolder   = "mem:///"
+	schemaLocation = schemaFolder + "schema.json"
+)
+
 // CheckValidSchema says why a schema is not valid JSON Schema. It allows the patterns that only Go cannot read.
 func CheckValidSchema(schema string) error {
-	if _, err := compileAnyPattern(schema); err != nil {
-		return errors.New(summarize(err))
+	if _, err := compileWith(schema, compileOrAllow); err != nil {
+		return explainInvalid(err)
 	}
 	return nil
 }
 
+// explainInvalid speaks of the schema, where the compiler would speak of its own loaders and addresses.
+func explainInvalid(err error) error {
+	if missing, ok := errors.AsType[*jsonschema.JSONPointerNotFoundError](err); ok {
+		return fmt.Errorf("$ref %q leads nowhere", strings.TrimPrefix(missing.URL, schemaLocation))
+	}
+	if outside, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
+		address := strings.TrimPrefix(outside.URL, schemaFolder)
+		return fmt.Errorf("a $ref or $schema names %q, which clients do not fetch", address)
+	}
+	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
+		if failure, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
+			return errors.New(strings.Join(sortedFaults(failure), "; "))
+		}
+	}
+	return errors.New(strings.ReplaceAll(summarize(err), schemaLocation, ""))
+}
+
+// sortedFaults gives the same list in every run, though the validator walks maps.
+func sortedFaults(failure *jsonschema.ValidationError) []string {
+	messages := faults(failure)
+	slices.Sort(messages)
+	return slices.Compact(messages)
+}
+
 // Mismatches lists each way in which a JSON value does not fit a schema. It fails if the schema is not valid.
 func Mismatches(schema, value string) ([]string, error) {
-	compiled, err := compileAnyPattern(schema)
+	compiled, err := compileWith(schema, compileOrAllow)
 	if err != nil {
-		return nil, errors.New(summarize(err))
+		return nil, explainInvalid(err)
 	}
 	instance, err := jsonschema.UnmarshalJSON(strings.NewReader(value))
 	if err != nil {
@@ -32,25 +63,23 @@ func Mismatches(schema, value string) ([]string, error) {
 	if !failed {
 		return nil, nil
 	}
-	messages := faults(failure)
-	slices.Sort(messages)
-	return slices.Compact(messages), nil
+	return sortedFaults(failure), nil
 }
 
-func compileAnyPattern(schema string) (*jsonschema.Schema, error) {
-	const location = "mem:///schema.json"
+// compileWith compiles a schema with an engine for its patterns. A nil engine is Go's.
+func compileWith(schema string, engine jsonschema.RegexpEngine) (*jsonschema.Schema, error) {
 	document, err := jsonschema.UnmarshalJSON(strings.NewReader(schema))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("it is not JSON: %w", err)
 	}
 	compiler := jsonschema.NewCompiler()
-	compiler.UseRegexpEngine(compileOrAllow)
+	compiler.UseRegexpEngine(engine)
 	// The default loader would follow a server's $ref into local files.
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
-	if err := compiler.AddResource(location, document); err != nil {
+	if err := compiler.AddResource(schemaLocation, document); err != nil {
 		return nil, err
 	}
-	return compiler.Compile(location)
+	return compiler.Compile(schemaLocation)
 }
 
 // compileOrAllow refuses only a pattern that no engine takes. JSON Schema's patterns are JavaScript's, which have

@@ -52,7 +52,7 @@ func TestCheckMasksASecretOnStdout(t *testing.T) {
 	m.Env = append(m.Env, "API_KEY="+key)
 	script := `echo "using $API_KEY"; exec "$0" ` + testserver.Word
 	got := m.exits(1, "mcp", "check", "--json", "-e", "API_KEY", "--", "sh", "-c", script, testBinary(t)).out
-	Contains(t, got, "as in: using ")
+	Contains(t, got, "once: using ")
 	Lacks(t, got, key)
 }
 

@@ -51,6 +51,6 @@ server.run()
 	command := []string{"mcp", "check", "--", peer(t, "python"), m.Path("server.py")}
 	m.Write("server.py", fmt.Sprintf(source, ""))
 	Contains(t, m.ok(command...), "no faults", "description is missing\n  tool double")
-	m.Write("server.py", fmt.Sprintf(source, `print("starting up")`))
-	Contains(t, m.exits(1, command...).out, "1 fault", "as in: starting up")
+	m.Write("server.py", fmt.Sprintf(source, `print("starting up", flush=True)`))
+	Contains(t, m.exits(1, command...).out, "1 fault", "once: starting up")
 }

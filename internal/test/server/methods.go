@@ -14,9 +14,10 @@ import (
 
 // These are JSON-RPC error codes. The last is this server's own.
 const (
-	codeNoMethod   = -32601
-	codeNoResource = -32002
-	codeRefused    = -32050
+	codeNoMethod      = -32601
+	codeInvalidParams = -32602
+	codeNoResource    = -32002
+	codeRefused       = -32050
 )
 
 const (

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -68,7 +69,18 @@ func (s *Server) call(ctx context.Context, r request) string {
 		r.send(notice("notifications/message", `{"level":"warning","data":`+arguments.Get("text").Raw+`}`))
 		return text("logged")
 	}
+	if !s.lists(r.params.Get("name").Str) {
+		return refusal(codeInvalidParams, "no such tool")
+	}
 	return text(arguments.Raw)
+}
+
+func (s *Server) lists(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.tools, func(definition string) bool {
+		return gjson.Get(definition, "name").Str == name
+	})
 }
 
 func describeProcess() string {
