@@ -149,8 +149,11 @@ func (t toolItems) Row(i, width int) ui.Line {
 	} else if changed {
 		note = ui.Warn("! changed")
 	}
-	return append(ui.Cell(name, min(t.longestName, width-12)), note)
+	return ui.NamedRow(name, t.longestName, note, width)
 }
+
+// NarrowestRow implements widget.NarrowItems.
+func (t toolItems) NarrowestRow() int { return t.longestName }
 
 func (t toolItems) Detail(i int) *ui.Page {
 	definition := t.catalog.Tools[i]
