@@ -21,6 +21,9 @@ type Catalog struct {
 	Warnings []string
 	// Drifts holds the tools that have changed since the person last accepted them, by name.
 	Drifts map[string]trust.Drift
+	// Edited holds in place of Drifts the tools that have changed while the server's source was watched. Their author
+	// is not asked about them in this run, but they are not accepted either.
+	Edited map[string]trust.Drift
 
 	list  toolList
 	index map[string]int
@@ -36,6 +39,7 @@ func newCatalog(server string, list toolList, filter config.Filter) *Catalog {
 		Enabled:  make([]tool.Definition, 0, len(list.tools)),
 		Warnings: slices.Clone(list.warnings),
 		Drifts:   list.drifts,
+		Edited:   list.edited,
 		list:     list,
 		index:    make(map[string]int, len(list.tools)),
 	}

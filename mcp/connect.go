@@ -12,6 +12,7 @@ import (
 	"patchbay/mcp/journal"
 	"patchbay/mcp/link"
 	"patchbay/mcp/tool"
+	"patchbay/mcp/tool/changes"
 )
 
 // connect makes a link, and publishes it with its tools. All of that must fit in the connect timeout.
@@ -142,8 +143,15 @@ func (s *supervisor) adopt(ctx context.Context, l *link.Link, tools []tool.Defin
 func (s *supervisor) publishLink(ctx context.Context, l *link.Link, tools []tool.Definition, warnings []string) error {
 	s.pinning.Lock()
 	defer s.pinning.Unlock()
+	var edits []changes.Change
+	if ctx.Err() == nil {
+		edits = s.loop.Load().connected(tools)
+	}
 	list := s.compareWithPins(tools, warnings)
 	s.journal.Print(journal.Patchbay, fmt.Sprintf("connected over %s, protocol %s", l.Info.Transport, l.Info.Protocol))
+	for _, change := range edits {
+		s.journal.Print(journal.Patchbay, describeEdit(change))
+	}
 	var err error
 	s.update(func(state *State) {
 		// This is checked under the lock, so that a link is never published after a reconnect has dropped it.

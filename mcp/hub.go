@@ -62,12 +62,14 @@ type Hub struct {
 	mu       sync.Mutex
 	timeouts Timeouts
 	servers  []*server
-	closed   bool
+	// editLoops holds those of the servers whose source is watched, by name.
+	editLoops map[string]*editLoop
+	closed    bool
 }
 
 // NewHub returns a Hub with no servers.
 func NewHub(opts Options) *Hub {
-	return &Hub{opts: opts, dialects: newDialects(opts.Home)}
+	return &Hub{opts: opts, dialects: newDialects(opts.Home), editLoops: map[string]*editLoop{}}
 }
 
 // Apply starts and stops servers until those that run are those of grants, and waits for none of them.

@@ -11,6 +11,7 @@ type toolList struct {
 	tools    []tool.Definition
 	warnings []string
 	drifts   map[string]trust.Drift
+	edited   map[string]trust.Drift
 	// pinErr says why the tools could not be compared.
 	pinErr error
 }
@@ -19,13 +20,17 @@ type toolList struct {
 // lists are accepted as they are. The caller has locked s.pinning.
 func (s *server) compareWithPins(tools []tool.Definition, warnings []string) toolList {
 	drifts, err := s.grant.Pins(s.hub.opts.Home).Check(tools)
-	return toolList{tools: tools, warnings: warnings, drifts: drifts, pinErr: err}
+	edited := s.loop.Load().takeEdited(tools, drifts)
+	return toolList{tools: tools, warnings: warnings, drifts: drifts, edited: edited, pinErr: err}
 }
 
 // replaceTools publishes a new list, unless the link that gave it has been replaced meanwhile.
 func (s *server) replaceTools(from *link.Link, tools []tool.Definition, warnings []string) {
 	s.pinning.Lock()
 	defer s.pinning.Unlock()
+	if current, _ := s.current(); current.link == from {
+		s.loop.Load().relisted(tools)
+	}
 	list := s.compareWithPins(tools, warnings)
 	s.update(func(state *State) {
 		if s.link == from {

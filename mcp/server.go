@@ -50,6 +50,9 @@ type server struct {
 	connectNow    chan struct{}
 	toolsOutdated chan struct{}
 
+	// loop is nil unless the server's source is watched.
+	loop atomic.Pointer[editLoop]
+
 	// pinning is locked from comparing tools with their pins until the outcome is published.
 	pinning sync.Mutex
 
@@ -84,7 +87,13 @@ func (h *Hub) start(grant trust.Grant, previous *server) *server {
 	if previous != nil {
 		s.journal = previous.journal
 	}
-	s.state.Store(&State{Name: s.name, Status: Connecting, Catalog: &Catalog{Filter: spec.Filter}})
+	s.loop.Store(h.editLoops[s.name])
+	s.state.Store(&State{
+		Name:    s.name,
+		Status:  Connecting,
+		Catalog: &Catalog{Filter: spec.Filter},
+		Watch:   s.loop.Load().report(),
+	})
 	h.running.Go(func() {
 		defer close(s.stopped)
 		if previous != nil {
@@ -101,6 +110,7 @@ func (s *server) update(change func(*State)) {
 	s.mu.Lock()
 	state := *s.state.Load()
 	change(&state)
+	state.Watch = s.loop.Load().report()
 	s.state.Store(&state)
 	s.mu.Unlock()
 	s.changed.Fire()

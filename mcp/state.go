@@ -41,6 +41,8 @@ type State struct {
 	ListingsVersion int
 	// Followed counts the updates to each resource that is being followed.
 	Followed map[string]int
+	// Watch is nil unless the server restarts when its source changes.
+	Watch *Watch
 
 	toolNotices toolNotices
 }

@@ -133,6 +133,7 @@ func (s *supervisor) publishFailure(attempt context.Context, failed failure) {
 	reason := s.hub.opts.Secrets.String(failed.cause.Error())
 	headline, _, _ := strings.Cut(reason, "\n")
 	s.journal.Print(journal.Patchbay, string(failed.status)+": "+headline)
+	s.loop.Load().failed()
 	s.update(func(state *State) {
 		if attempt.Err() != nil {
 			// A reconnect came in between, and its status must stay.

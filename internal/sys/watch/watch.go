@@ -1,6 +1,7 @@
 // Package watch reports changes to files that may be replaced by a rename, may be links, or may not exist yet.
 //
 // It watches the folders that hold the files, because a watch on a file itself would not survive any of those.
+// Run is for config files, and a Tree for source code.
 package watch
 
 import (
@@ -108,15 +109,15 @@ func (w *watcher) addWatches() []string {
 	for _, target := range targets {
 		// This is for a target that is a folder. It does no harm if the target is a file, or does not exist.
 		_ = w.events.Add(target)
-		w.watchNearestFolder(filepath.Dir(target))
+		watchNearestFolder(w.events, filepath.Dir(target))
 	}
 	return targets
 }
 
 // watchNearestFolder watches dir, or else the nearest folder above it that exists.
-func (w *watcher) watchNearestFolder(dir string) {
+func watchNearestFolder(events *fsnotify.Watcher, dir string) {
 	for {
-		err := w.events.Add(dir)
+		err := events.Add(dir)
 		parent := filepath.Dir(dir)
 		if err == nil || parent == dir {
 			return

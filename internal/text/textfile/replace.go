@@ -24,8 +24,7 @@ func Replace(path string, data []byte, mode fs.FileMode) error {
 	return SaveOptions{FileMode: mode, FolderMode: privateFolder, ResetMode: true}.Save(path, data)
 }
 
-// save writes through a symbolic link, since dotfiles are often linked.
-// Save is SaveIn for a path, whose links it follows.
+// Save is SaveIn for a path. It writes through a symbolic link, since dotfiles are often linked.
 func (s SaveOptions) Save(path string, data []byte) error {
 	root, name, err := openAbove(path)
 	if err != nil {
