@@ -46,7 +46,8 @@ func (l *Link) newRoundTripper() roundTripper {
 		}
 	}
 
-	var next http.RoundTripper = cookieCarrier{store: state.cookiesFor(l.opts.Launch), next: sockets}
+	var next http.RoundTripper = headerRecorder{next: sockets}
+	next = cookieCarrier{store: state.cookiesFor(l.opts.Launch), next: next}
 	next = deliveryRecorder{next: next, sse: l.usesSSE()}
 	next = l.opts.Authorize(next)
 	next = retryWaiter{messages: &state.pause, notices: &pause{}, journal: l.opts.Journal, next: next}

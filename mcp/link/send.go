@@ -72,8 +72,8 @@ func lastResult(finished <-chan operationResult) operationResult {
 func (l *Link) sendNotification(ctx context.Context, notification mcpgo.JSONRPCNotification) error {
 	// mcp-go or this package built the params, so they always encode.
 	params, _ := json.Marshal(notification.Params)
-	l.opts.Journal.Record(journal.Message{Method: notification.Method, Params: string(params)})
-	_, _, err := l.send(ctx, func(ctx context.Context) (*transport.JSONRPCResponse, error) {
+	pending := l.opts.Journal.Record(journal.Message{Method: notification.Method, Params: string(params)})
+	_, _, err := l.send(withPending(ctx, pending), func(ctx context.Context) (*transport.JSONRPCResponse, error) {
 		return nil, l.transport.SendNotification(ctx, notification)
 	})
 	return err

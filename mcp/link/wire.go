@@ -110,7 +110,7 @@ func (w wire) SendRequest(ctx context.Context, request transport.JSONRPCRequest)
 		stopWatching := l.watchForStall(ctx)
 		defer stopWatching()
 	}
-	reply, outcome, err := l.exchange(ctx, request)
+	reply, outcome, err := l.exchange(withPending(ctx, pending), request)
 	abandoned := err != nil && ctx.Err() != nil
 	if method == mcpgo.MethodServerDiscover {
 		l.probe.noteOutcome(outcome, err, abandoned)
