@@ -46,8 +46,7 @@ func (m *Model) grant(from screenID, request screen.Request) tea.Cmd {
 	case screen.KeepForm:
 		m.calls.Keep(request.Dialog)
 	case screen.Fetch:
-		fetch, effects := m.calls.OpenFetch(m.callServices(), request.Server, request.Listing)
-		return m.perform(m.open(from, fetch), effects)
+		return m.fetch(from, request)
 
 	case screen.Copy:
 		return m.copy(request)
@@ -74,6 +73,16 @@ func (m *Model) fail(err error) {
 func (m *Model) logIn(server *workspace.Server) tea.Cmd {
 	dialog, effects := login.New(m.ctx, m.work.Logins, server)
 	return m.perform(m.open(rootID, dialog), effects)
+}
+
+func (m *Model) fetch(from screenID, request screen.Fetch) tea.Cmd {
+	server, err := m.snapshot.Find(request.Server)
+	if err != nil {
+		m.fail(err)
+		return nil
+	}
+	dialog, effects := m.calls.OpenFetch(m.callServices(), server.Entry, request.Listing)
+	return m.perform(m.open(from, dialog), effects)
 }
 
 func (m *Model) callServices() call.Services {

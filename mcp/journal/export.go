@@ -60,7 +60,7 @@ func (e Exchange) MarshalJSON() ([]byte, error) {
 		LatencyMS:  e.Latency.Seconds() * millisecondsPerSecond,
 		IsError:    e.IsError,
 
-		RequestHeaders:  e.RequestHeaders,
-		ResponseHeaders: e.ResponseHeaders,
+		RequestHeaders:  e.RequestHeaders(),
+		ResponseHeaders: e.ResponseHeaders(),
 	})
 }

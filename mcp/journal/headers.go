@@ -33,10 +33,16 @@ func (p *Pending) SetHeaders(request, response http.Header) {
 	sent := listHeaders(request)
 	received := listHeaders(response)
 	p.update(headerBytes(sent)+headerBytes(received), func(exchange *Exchange) {
-		exchange.RequestHeaders = sent
-		exchange.ResponseHeaders = received
+		exchange.requestHeaders = sent
+		exchange.responseHeaders = received
 	})
 }
+
+// RequestHeaders returns the HTTP headers that were sent, masked.
+func (e Exchange) RequestHeaders() []Header { return e.journal.maskHeaders(e.requestHeaders) }
+
+// ResponseHeaders returns the HTTP headers that came back, masked.
+func (e Exchange) ResponseHeaders() []Header { return e.journal.maskHeaders(e.responseHeaders) }
 
 // listHeaders sorts headers by name. A long value is dropped whole, since a part of a secret is hard to recognise.
 func listHeaders(headers http.Header) []Header {

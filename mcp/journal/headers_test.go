@@ -39,8 +39,8 @@ func TestHeadersAreMaskedInViewsAndExports(t *testing.T) {
 			secrets.AddSecret("TOKEN", secret)
 
 			want := []journal.Header{{Name: key, Value: test.want}}
-			Equal(t, j.Traffic().At(0).RequestHeaders, want)
-			Equal(t, j.Traffic().At(0).ResponseHeaders, want)
+			Equal(t, j.Traffic().At(0).RequestHeaders(), want)
+			Equal(t, j.Traffic().At(0).ResponseHeaders(), want)
 			exported := strings.ReplaceAll(string(j.Traffic().JSONLines()), `\"`, `"`)
 			Equal(t, strings.Count(exported, `"value":"`+test.want+`"`), 2)
 		})

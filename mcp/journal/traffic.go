@@ -53,8 +53,11 @@ type Exchange struct {
 	Latency   time.Duration
 	// IsError means that the reply is a result in which the tool reports an error.
 	IsError bool
-	// RequestHeaders and ResponseHeaders are those of the last try over HTTP.
-	RequestHeaders, ResponseHeaders []Header
+
+	// The headers are those of the last try over HTTP. They are masked only on demand, since a search reads every
+	// exchange at each key.
+	requestHeaders, responseHeaders []Header
+	journal                         *Journal
 }
 
 // Pending is a recorded message that may yet get a reply.
@@ -67,7 +70,7 @@ type Pending struct {
 
 // Record adds a message to the traffic.
 func (j *Journal) Record(message Message) *Pending {
-	exchange := Exchange{Message: message, Time: time.Now(), Size: len(message.Params)}
+	exchange := Exchange{Message: message, Time: time.Now(), Size: len(message.Params), journal: j}
 	exchange.Params = truncate(message.Params)
 	pending := &Pending{journal: j}
 	pending.exchange.Store(&exchange)
@@ -147,8 +150,6 @@ func (p *Pending) masked() Exchange {
 	exchange.Params = p.journal.mask(exchange.Params, exchange.Size > len(exchange.Params))
 	exchange.Body = p.journal.mask(exchange.Body, exchange.ReplySize > len(exchange.Body))
 	exchange.Failure = p.journal.mask(exchange.Failure, len(exchange.Failure) == maxFrameBytes)
-	exchange.RequestHeaders = p.journal.maskHeaders(exchange.RequestHeaders)
-	exchange.ResponseHeaders = p.journal.maskHeaders(exchange.ResponseHeaders)
 	return exchange
 }
 

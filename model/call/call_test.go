@@ -30,6 +30,13 @@ type hub struct {
 	// definition is the tool's, and restart is what a restart does.
 	definition string
 	restart    func() error
+	// reply is added to each result.
+	reply   string
+	prompts []tool.Listing
+}
+
+func (h *hub) Prompts(context.Context, mcp.Caller, string) ([]tool.Listing, error) {
+	return h.prompts, nil
 }
 
 func (h *hub) Log(string) journal.View[journal.Line] { return h.journal.Log() }
@@ -60,13 +67,13 @@ func textResult(text string) tool.Result {
 	return tool.ParseResult(`{"content": [{"type": "text", "text": ` + jsontext.Quote(text) + `}]}`)
 }
 
-func (*hub) Call(ctx context.Context, caller mcp.Caller, _, _, arguments string) (tool.Result, error) {
+func (h *hub) Call(ctx context.Context, caller mcp.Caller, _, _, arguments string) (tool.Result, error) {
 	if arguments == `{"text":"wait"}` {
 		caller.Progress(tool.Progress{Done: 1, Total: 2, Message: "half way"})
 		<-ctx.Done()
 		return tool.Result{}, context.Cause(ctx)
 	}
-	return textResult("got " + arguments), nil
+	return textResult("got " + arguments + h.reply), nil
 }
 
 func (h *hub) Read(_ context.Context, _ mcp.Caller, _, uri string) (tool.Result, error) {
@@ -79,58 +86,56 @@ func (*hub) Complete(
 	return tool.Suggestions{Values: []string{"Lagos", "Lima"}}, nil
 }
 
-// bench is one run of the panel, with a server "s".
-type bench struct {
-	t        *testing.T
+// fixture is one run of the panel, with a server "s".
+type fixture struct {
 	hub      *hub
 	store    *store
 	services call.Services
 	history  call.History
 }
 
-func newBench(t *testing.T) *bench {
+func newFixture(t testing.TB) *fixture {
 	secrets := &redact.Redactor{}
 	secrets.AddSecret("TOKEN", "very-secret-token")
-	b := &bench{
-		t:     t,
+	f := &fixture{
 		hub:   &hub{journal: journal.New("s", secrets, func() {}), definition: echoTool},
 		store: &store{added: make(chan string, 10)},
 	}
-	b.services = call.Services{Context: t.Context(), Hub: b.hub, Calls: b.store, Secrets: secrets}
-	return b
+	f.services = call.Services{Context: t.Context(), Hub: f.hub, Calls: f.store, Secrets: secrets}
+	return f
 }
 
-func (b *bench) refresh() screen.Refresh {
-	return screen.Refresh{Snapshot: panel.Snapshot(panel.Server("s", panel.Tool(b.hub.definition)))}
+func (f *fixture) refresh() screen.Refresh {
+	return screen.Refresh{Snapshot: panel.Snapshot(panel.Server("s", panel.Tool(f.hub.definition)))}
 }
 
-func (b *bench) openTool() *panel.Driver {
-	dialog, effects := b.history.OpenTool(b.services, panel.Server("s").Entry, panel.Tool(b.hub.definition))
-	return panel.Drive(b.t, b.refresh().Snapshot, dialog, effects)
+func (f *fixture) openTool(t *testing.T) *panel.Driver {
+	dialog, effects := f.history.OpenTool(f.services, panel.Server("s").Entry, panel.Tool(f.hub.definition))
+	return panel.Drive(t, f.refresh().Snapshot, dialog, effects)
 }
 
-func (b *bench) openListing(listing tool.Listing) *panel.Driver {
-	dialog, effects := b.history.OpenFetch(b.services, "s", listing)
-	return panel.Drive(b.t, b.refresh().Snapshot, dialog, effects)
+func (f *fixture) openListing(t *testing.T, listing tool.Listing) *panel.Driver {
+	dialog, effects := f.history.OpenFetch(f.services, panel.Server("s").Entry, listing)
+	return panel.Drive(t, f.refresh().Snapshot, dialog, effects)
 }
 
 // leave closes a dialog, and keeps it as the root would.
-func (b *bench) leave(d *panel.Driver) {
-	b.history.Keep(panel.Requested[screen.KeepForm](d.Press("esc")).Dialog)
+func (f *fixture) leave(d *panel.Driver) {
+	f.history.Keep(panel.Requested[screen.KeepForm](d.Press("esc")).Dialog)
 }
 
-func showTool(t *testing.T) *panel.Driver { return newBench(t).openTool() }
+func showTool(t *testing.T) *panel.Driver { return newFixture(t).openTool(t) }
 
 func showListing(t *testing.T, listing tool.Listing) *panel.Driver {
-	return newBench(t).openListing(listing)
+	return newFixture(t).openListing(t, listing)
 }
 
 func TestACallIsCheckedSentAndRemembered(t *testing.T) {
-	b := newBench(t)
-	d := b.openTool().Press("enter").Sees("text is required")
+	f := newFixture(t)
+	d := f.openTool(t).Press("enter").Sees("text is required")
 	d.Type("hi").Press("tab", "x", "enter").Sees("count must be a whole number")
 	d.Press("backspace", "2", "enter").Sees("● done", `got {"text":"hi","count":2}`)
-	Equal(t, <-b.store.added, `{"text":"hi","count":2}`)
+	Equal(t, <-f.store.added, `{"text":"hi","count":2}`)
 	Equal(t, panel.Requested[screen.Copy](d.Press("c")).Text, `patchbay mcp call s echo '{"text":"hi","count":2}'`)
 	Equal(t, panel.Requested[screen.Save](d.Press("s")).Files[0].Extension, ".txt")
 }
@@ -148,9 +153,9 @@ func TestEscCancelsARunningCallBeforeItCloses(t *testing.T) {
 }
 
 func TestEarlierCallsAndTheEditorFillTheForm(t *testing.T) {
-	b := newBench(t)
-	b.store.earlier = []recall.Call{{Arguments: `{"text":"first"}`}, {Arguments: `{"text":"second"}`}}
-	d := b.openTool().Send(wide()).Sees("Earlier calls").Send(narrow())
+	f := newFixture(t)
+	f.store.earlier = []recall.Call{{Arguments: `{"text":"first"}`}, {Arguments: `{"text":"second"}`}}
+	d := f.openTool(t).Send(wide()).Sees("Earlier calls").Send(narrow())
 	d.Press("pgup").Sees("second").Press("pgup").Sees("first").Press("pgdown").Sees("second")
 	Contains(t, panel.Requested[screen.EditJSON](d.Press("ctrl+g")).Text, `"text": "second"`)
 	d.Send(screen.JSONEdited{Text: `{"text": "x", "unknown": 1}`}).Sees(`"unknown": 1`)

@@ -26,6 +26,10 @@ type suggested struct {
 // Fetch is the dialog that reads a resource or gets a prompt. For a template or a prompt it has a form too.
 type Fetch struct {
 	listing tool.Listing
+	// origin is where the server is defined.
+	origin string
+	// listingsVersion is the server's when the listing was last asked for. It is 0 until the first snapshot.
+	listingsVersion int
 
 	form        widget.Form
 	completions int
@@ -43,15 +47,9 @@ type Fetch struct {
 
 // newFetch fills the form with the values that were typed in it before.
 func newFetch(services Services, server string, listing tool.Listing, typed map[string]string) Fetch {
-	var fields []*widget.Field
-	for _, param := range listing.Params {
-		field := widget.TextField(param.Name, typed[param.Name], param.Description)
-		field.Required = param.Required
-		fields = append(fields, field)
-	}
 	return Fetch{
 		listing: listing,
-		form:    widget.NewForm(fields...),
+		form:    listingForm(listing, typed),
 		request: request{services: services, server: server, stem: server + "-" + listing.Name},
 	}
 }
@@ -121,12 +119,11 @@ func (f *Fetch) handle(msg tea.Msg) screen.Effects {
 	case screen.Resize:
 		f.size = msg.Size
 	case screen.Refresh:
-		f.followed = nil
-		if server := f.request.refresh(msg.Snapshot); server != nil {
-			f.followed = server.Followed
-		}
+		return f.refresh(msg.Snapshot)
+	case relisted:
+		f.adopt(msg)
 	case suggested:
-		if msg.number == f.completions {
+		if msg.number == f.completions && f.hasForm() {
 			f.form.Focused().Suggestions = msg.values
 		}
 	case screen.Typed:

@@ -10,6 +10,7 @@ import (
 // View implements screen.Screen.
 func (f Fetch) View() []ui.Line {
 	result := resultPane{title: f.Title()}
+	result.preview = []ui.Line{{ui.Space(ui.Margin), ui.Muted("Nothing has been sent yet.")}}
 	if f.isFollowing() {
 		result.note = "following: " + ui.Count(f.followed[f.uri], "update")
 	}
@@ -20,7 +21,6 @@ func (f Fetch) View() []ui.Line {
 	if f.listing.URI != "" {
 		result.title = "Contents"
 	}
-	result.preview = []ui.Line{{ui.Space(ui.Margin), ui.Muted("Nothing has been sent yet.")}}
 	layout := f.request.layout
 	pane := ui.NewPane(layout.form, f.Title(), f.isEditing())
 	return layout.view(pane.View(f.formView()), f.request.view(result))
@@ -46,7 +46,7 @@ func (f Fetch) formView() []ui.Line {
 		// A secret shows only while the person is typing.
 		return slices.Concat(f.description(), summary)
 	default:
-		return append(f.description(), f.form.View()...)
+		return slices.Concat(f.description(), formLines(f.form.View(), f.request.focus))
 	}
 }
 

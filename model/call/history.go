@@ -52,8 +52,12 @@ func (h *History) OpenTool(services Services, entry config.Entry, definition too
 }
 
 // OpenFetch returns the dialog for a resource or a prompt, and the effects that start it.
-func (h *History) OpenFetch(services Services, server string, listing tool.Listing) (Fetch, screen.Effects) {
-	f := newFetch(services, server, listing, h.fetches[listingSubject(server, listing)].values())
+func (h *History) OpenFetch(services Services, entry config.Entry, listing tool.Listing) (Fetch, screen.Effects) {
+	var typed map[string]string
+	if left := h.fetches[listingSubject(entry.Name, listing)]; left.origin == entry.Origin() {
+		typed = left.values()
+	}
+	f := newFetch(services, entry.Name, listing, typed)
 	start := f.complete
 	if !f.hasForm() {
 		start = f.submit

@@ -2,6 +2,7 @@ package call
 
 import (
 	"slices"
+	"strings"
 
 	"patchbay/model/keys"
 	"patchbay/model/screen"
@@ -79,6 +80,22 @@ func (l layout) view(form, request []ui.Line) []ui.Line {
 		return ui.Beside(form, l.form.Width, request)
 	}
 	return slices.Concat(form, request)
+}
+
+// formLines draws a form, without its colours and its cursor unless it has the focus.
+func formLines(form []ui.Line, current focus) []ui.Line {
+	if current == onForm {
+		return form
+	}
+	dimmed := make([]ui.Line, len(form))
+	for i, line := range form {
+		text := line.String()
+		if rest, hasCursor := strings.CutPrefix(text, "›"); hasCursor {
+			text = " " + rest
+		}
+		dimmed[i] = ui.Line{ui.Muted(text)}
+	}
+	return dimmed
 }
 
 // wheelAction lets the wheel scroll the result while the form has the focus.

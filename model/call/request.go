@@ -34,6 +34,7 @@ type Hub interface {
 		listing tool.Listing, argument string, values map[string]string,
 	) (tool.Suggestions, error)
 	Follow(ctx context.Context, caller mcp.Caller, server, uri string, follow bool) error
+	Prompts(ctx context.Context, caller mcp.Caller, server string) ([]tool.Listing, error)
 	AwaitTool(ctx context.Context, server, name string) (*mcp.State, tool.Definition, error)
 	Restart(ctx context.Context, server string) error
 	// Log does not block.

@@ -31,7 +31,7 @@ func (r request) keys() []keys.Shortcut {
 		return []keys.Shortcut{keys.Back.As("cancel")}
 	case reader.Typing():
 		return reader.Keys()
-	case r.outcome.err != nil && r.focus == onResult:
+	case !r.wasSent || r.outcome.err != nil && r.focus == onResult:
 		return slices.Concat(nextPane, reader.Keys())
 	default:
 		return slices.Concat(nextPane, keys.Shown(keys.Copy, keys.Save), reader.Keys())

@@ -1,6 +1,7 @@
 package call
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -74,7 +75,10 @@ func (e requestEnded) status() ui.Line {
 }
 
 func (e requestEnded) summary() ui.Span {
+	_, isMisfit := errors.AsType[*misfitError](e.err)
 	switch {
+	case isMisfit:
+		return ui.Warn("✕ not sent")
 	case e.didNotStart:
 		return ui.Error("✕ the server did not start")
 	case e.err != nil:

@@ -30,7 +30,7 @@ type Tool struct {
 
 	form    widget.Arguments
 	earlier earlierCalls
-	// holdsLatest means that nothing has been typed in the form since it was sent.
+	// holdsLatest means that the form has not been touched since it was sent.
 	holdsLatest bool
 
 	sent string
@@ -146,6 +146,7 @@ func (t *Tool) typeText(input tea.Msg) {
 func (t *Tool) act(action keys.Action) screen.Effects {
 	if t.request.focus == onForm {
 		if effects, taken := t.form.Act(action); taken {
+			t.holdsLatest = false
 			return effects
 		}
 	}

@@ -57,7 +57,7 @@ func (t Tool) formView() []ui.Line {
 		page.JSON(t.shownSent[:min(len(t.shownSent), maxPreviewBytes)])
 		return slices.Concat(t.heading, page.Indented(room.Width))
 	default:
-		return slices.Concat(t.heading, t.form.View())
+		return slices.Concat(t.heading, formLines(t.form.View(), t.request.focus))
 	}
 }
 

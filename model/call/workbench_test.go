@@ -22,8 +22,8 @@ func wide() screen.Resize   { return screen.Resize{Size: ui.Size{Width: 140, Hei
 func narrow() screen.Resize { return screen.Resize{Size: ui.Size{Width: 80, Height: 21}} }
 
 func TestThePanesFillEverySizeInEveryState(t *testing.T) {
-	b := newBench(t)
-	d := b.openTool().Type("hi")
+	f := newFixture(t)
+	d := f.openTool(t).Type("hi")
 	check := func() {
 		for _, width := range []int{0, 1, 20, 80, 109, 110, 250} {
 			for _, height := range []int{0, 1, 4, 7, 21, 60} {
@@ -40,8 +40,8 @@ func TestThePanesFillEverySizeInEveryState(t *testing.T) {
 	}
 	check()
 	d.Press("enter").Sees("● done")
-	b.hub.journal.Print(journal.Stderr, strings.Repeat("long ", 100))
-	d.Send(b.refresh())
+	f.hub.journal.Print(journal.Stderr, strings.Repeat("long ", 100))
+	d.Send(f.refresh())
 	for range 3 {
 		check()
 		d.Press("tab")
@@ -50,7 +50,8 @@ func TestThePanesFillEverySizeInEveryState(t *testing.T) {
 
 func TestTheResultStaysBesideTheFormWhileThatIsEdited(t *testing.T) {
 	d := showTool(t).Send(wide()).Type("one").Press("enter").Sees("● done")
-	d.Press("e").Type(" more").Sees("one more", `got {"text":"one"}`)
+	d.Lacks("› text")
+	d.Press("e").Sees("› text").Type(" more").Sees("one more", `got {"text":"one"}`)
 	d.Send(narrow()).Sees("one more", "● done").Lacks("got")
 	d.Press("ctrl+o").Sees(`got {"text":"one"}`)
 }
@@ -62,70 +63,96 @@ func TestASecretLeavesTheFormBesideTheResult(t *testing.T) {
 }
 
 func TestOnlyTheLogOfTheLastCallShows(t *testing.T) {
-	b := newBench(t)
-	b.hub.journal.Print(journal.Stderr, "before")
-	d := b.openTool().Type("hi").Press("enter")
-	b.hub.journal.Print(journal.Stderr, "during very-secret-token")
+	f := newFixture(t)
+	f.hub.journal.Print(journal.Stderr, "before")
+	d := f.openTool(t).Type("hi").Press("enter")
+	f.hub.journal.Print(journal.Stderr, "during very-secret-token")
 	d.Sees("● done", "during [masked TOKEN]").Lacks("before")
 	Equal(t, panel.Requested[screen.Copy](d.Press("tab", "y")).Text, "during [masked TOKEN]\n")
 	d.Press("r").Sees("● done").Lacks("during")
 }
 
 func TestARestartSendsTheCallAgainOrSaysWhyNot(t *testing.T) {
-	b := newBench(t)
-	d := b.openTool().Type("hi").Press("enter").Sees("● done")
+	f := newFixture(t)
+	d := f.openTool(t).Type("hi").Press("enter").Sees("● done")
 
-	b.hub.restart = func() error {
-		b.hub.journal.Print(journal.Stderr, "SyntaxError")
+	f.hub.restart = func() error {
+		f.hub.journal.Print(journal.Stderr, "SyntaxError")
 		return &mcp.UnavailableError{Server: "s", Status: mcp.Failed, Reason: "it exited"}
 	}
 	d.Press("R").Sees("the server did not start", "it exited", "SyntaxError")
 
-	b.hub.restart = func() error { return nil }
+	f.hub.restart = func() error { return nil }
 	d.Press("R").Sees("● done · restarted", `got {"text":"hi"}`).Lacks("SyntaxError")
 
-	b.hub.definition = stricterTool
+	f.hub.definition = stricterTool
 	d.Send(wide()).Press("R").Sees("The call was not sent", "mode is required", "definition has changed")
 	Equal(t, d.Screen.Typing(), true)
 }
 
 func TestABreachOfTheOutputSchemaIsShown(t *testing.T) {
-	b := newBench(t)
-	b.hub.definition = `{"name": "echo", "outputSchema": {"type": "object"}}`
-	b.openTool().Press("enter").Sees("invalid result", "! ", "structuredContent", "got {}")
+	f := newFixture(t)
+	f.hub.definition = `{"name": "echo", "outputSchema": {"type": "object"}}`
+	f.openTool(t).Press("enter").Sees("invalid result", "! ", "structuredContent", "got {}")
 }
 
 func TestTheFormFollowsTheDefinitionAndKeepsTheDraft(t *testing.T) {
-	b := newBench(t)
-	d := b.openTool().Type("half a thought")
-	b.hub.definition = stricterTool
-	d.Send(b.refresh()).Sees("half a thought", "mode", "definition has changed").Lacks("count")
-	b.hub.definition = `{"name": "other"}`
-	d.Send(b.refresh()).Sees("half a thought", "no longer has this tool")
+	f := newFixture(t)
+	d := f.openTool(t).Type("half a thought")
+	f.hub.definition = stricterTool
+	d.Send(f.refresh()).Sees("half a thought", "mode", "definition has changed").Lacks("count")
+	f.hub.definition = `{"name": "other"}`
+	d.Send(f.refresh()).Sees("half a thought", "no longer has this tool")
+}
+
+func TestAPromptsFormFollowsItsDefinitionAndKeepsTheDraft(t *testing.T) {
+	f := newFixture(t)
+	atVersion := func(version int) screen.Refresh {
+		server := panel.Server("s")
+		server.ListingsVersion = version
+		return screen.Refresh{Snapshot: panel.Snapshot(server)}
+	}
+	d := f.openListing(t, tool.Listing{Name: "plan", Raw: "1", Params: []tool.Param{{Name: "city"}}})
+	d.Send(atVersion(1)).Type("Qui")
+	f.hub.prompts = []tool.Listing{{Name: "plan", Raw: "2", Params: []tool.Param{{Name: "season"}, {Name: "city"}}}}
+	d.Send(atVersion(2)).Sees("season").Type("to").Sees("Quito")
+}
+
+func TestAServerThatTakesOverANameGetsNoDraft(t *testing.T) {
+	f := newFixture(t)
+	template := tool.Listing{URI: "city://{name}", Template: true, Params: []tool.Param{{Name: "name"}}}
+	f.leave(f.openTool(t).Type("draft"))
+	f.leave(f.openListing(t, template).Type("draft"))
+	other := panel.Server("s")
+	other.Entry.Path = "/project/.mcp.json"
+	toolDialog, effects := f.history.OpenTool(f.services, other.Entry, panel.Tool(echoTool))
+	panel.Drive(t, panel.Snapshot(other), toolDialog, effects).Lacks("draft")
+	fetchDialog, effects := f.history.OpenFetch(f.services, other.Entry, template)
+	panel.Drive(t, panel.Snapshot(other), fetchDialog, effects).Lacks("draft")
 }
 
 func TestLeavingAFormKeepsWhatWasTyped(t *testing.T) {
-	b := newBench(t)
-	b.leave(b.openTool().Type("draft").Press("tab").Type("not a number"))
-	b.openTool().Sees("draft", "not a number")
+	f := newFixture(t)
+	f.leave(f.openTool(t).Type("draft").Press("tab").Type("not a number"))
+	f.openTool(t).Sees("draft", "not a number")
 
 	template := tool.Listing{URI: "city://{name}", Template: true, Params: []tool.Param{{Name: "name"}}}
-	b.leave(b.openListing(template).Type("Quito"))
-	b.openListing(template).Sees("Quito")
+	f.leave(f.openListing(t, template).Type("Quito"))
+	f.openListing(t, template).Press("enter").Sees("read 1 of city://Quito")
 }
 
 func TestARecalledCallNamesWhatItLacksAndTheDraftComesBack(t *testing.T) {
-	b := newBench(t)
-	b.store.earlier = []recall.Call{{Arguments: `{"count":7}`, Omitted: []string{"text"}}}
-	d := b.openTool().Send(wide()).Sees("Earlier calls").Type("draft")
+	f := newFixture(t)
+	f.store.earlier = []recall.Call{{Arguments: `{"count":7}`, Omitted: []string{"text"}}}
+	d := f.openTool(t).Send(wide()).Sees("Earlier calls").Type("draft")
 	d.Press("pgup").Sees("Left out as secret: text", "earlier call 1 of 1").Lacks("draft")
 	d.Press("enter").Sees("text is required")
 	d.Press("pgdown").Sees("draft").Lacks("Left out")
 }
 
 func TestAStoreThatFailsStopsNoCall(t *testing.T) {
-	b := newBench(t)
-	b.store.err = errors.New("disk full")
-	d := b.openTool().Type("hi").Press("enter").Sees("● done")
+	f := newFixture(t)
+	f.store.err = errors.New("disk full")
+	d := f.openTool(t).Type("hi").Press("enter").Sees("● done")
 	Fails(t, panel.Requested[screen.Fail](d).Err, "not kept for later runs: disk full")
 }

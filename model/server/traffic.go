@@ -108,11 +108,8 @@ func (e exchangeItems) Key(i int) string { return strconv.Itoa(e.traffic.Dropped
 
 func (e exchangeItems) Matches(i int, query string) bool {
 	exchange := e.traffic.At(i)
-	texts := []string{exchange.Method, exchange.Caller, exchange.Tag, exchange.Failure, exchange.Params, exchange.Body}
-	for _, header := range slices.Concat(exchange.RequestHeaders, exchange.ResponseHeaders) {
-		texts = append(texts, header.Name+": "+header.Value)
-	}
-	return widget.Contains(query, texts...)
+	return widget.Contains(query,
+		exchange.Method, exchange.Caller, exchange.Tag, exchange.Failure, exchange.Params, exchange.Body)
 }
 
 func (e exchangeItems) Detail(i int) *ui.Page {

@@ -2,6 +2,7 @@ package views
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"patchbay/mcp/journal"
@@ -30,7 +31,9 @@ func (l Log) Lines(item, width int) []ui.Line {
 		stamp := ui.Cell(ui.Faint(line.Time.Format(time.TimeOnly)), len(time.TimeOnly))
 		lead = slices.Concat(stamp, lead)
 	}
-	return append(lead, ui.Text(line.Text)).Wrap(width, lead.Width())
+	// Some loggers pad their lines, and the padding would wrap into an empty row.
+	text := strings.TrimRight(line.Text, " ")
+	return append(lead, ui.Text(text)).Wrap(width, lead.Width())
 }
 
 // sourceRole colours the source of a line. The source of a protocol log is one of MCP's levels.

@@ -36,8 +36,8 @@ func Exchange(page *ui.Page, exchange journal.Exchange) {
 		page.Heading("Reply", ui.Faint("  "+ui.Bytes(exchange.ReplySize)))
 		Body(page, metaLast(exchange.Body))
 	}
-	headerSection(page, "Request headers", exchange.RequestHeaders)
-	headerSection(page, "Response headers", exchange.ResponseHeaders)
+	headerSection(page, "Request headers", exchange.RequestHeaders())
+	headerSection(page, "Response headers", exchange.ResponseHeaders())
 }
 
 func headerSection(page *ui.Page, title string, headers []journal.Header) {
