@@ -60,7 +60,8 @@ func TestAnImageIsPaintedAsTheTerminalCan(t *testing.T) {
 	lines := pagerOf(t, pixels, size).View()
 	paint := func(theme string) string { return ui.Paint(lines, size.WithHeight(1), themes.New(theme)) }
 
-	Equal(t, paint("dark"), "\x1b[48;2;255;255;255m \x1b[48;2;100;100;100m\x1b[38;2;255;255;255m▀\x1b[48;2;0;0;0m \x1b[m")
+	const whiteOverGrey = "\x1b[48;2;100;100;100m\x1b[38;2;255;255;255m▀"
+	Equal(t, paint("dark"), "\x1b[48;2;255;255;255m "+whiteOverGrey+"\x1b[48;2;0;0;0m \x1b[m")
 	Equal(t, ansi.Strip(paint(themes.NoColor)), " ░█")
 	ui.Rasters(lines)[0].TerminalID = 17
 	const cell = "\U0010EEEE\u0305"

@@ -25,7 +25,8 @@ func TestParametersShowWhatIsNestedInThem(t *testing.T) {
 		{name: "a boolean", property: `{"type":"boolean"}`, want: "max_n  boolean"},
 		{name: "a generated title", property: `{"type":"integer","title":"Max N"}`, want: "max_n  integer"},
 		{name: "a written title", property: `{"type":"integer","title":"Rows"}`, want: "max_n  integer\n  Rows"},
-		{name: "a limit", property: `{"type":["integer","null"],"minimum":1}`, want: "max_n  integer or null  minimum 1"},
+		{name: "a limit", property: `{"type":"integer","minimum":1}`, want: "max_n  integer  minimum 1"},
+		{name: "null", property: `{"type":["integer","null"]}`, want: "max_n  integer or null"},
 		{
 			name:     "objects in an array",
 			property: `{"type":"array","items":{"type":"object","required":["k"],"properties":{"k":{"enum":[1,2]}}}}`,
