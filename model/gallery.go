@@ -23,7 +23,7 @@ func (m *Model) showImages() tea.Cmd {
 	if len(m.dialogs) == 0 {
 		return m.gallery.Clear()
 	}
-	return m.gallery.Show(m.inView().screen.View())
+	return m.gallery.Show(m.inView().view)
 }
 
 // Close removes the panel's temporary files. Call it once the program has ended.

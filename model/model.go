@@ -208,6 +208,7 @@ func (m *Model) settle() tea.Cmd {
 			cmds = append(cmds, m.send(drawn, screen.Resize{Size: size}))
 		default:
 			m.fitTabBar()
+			m.drawScreens()
 			return tea.Batch(cmds...)
 		}
 	}

@@ -69,27 +69,27 @@ func (m *Model) overlayMessages(d *dialog) []ui.Line {
 func (m *Model) overlayCorner(d *dialog, size ui.Size) (column, row int) {
 	body := m.bodySize()
 	spareRows := body.Height - size.Height
-	row = min(body.Height/6, spareRows)
+	row = min(body.Height/4, spareRows)
 	if screen.PlacementOf(d.screen) == screen.Large {
 		row = spareRows / 2
 	}
 	return (body.Width - size.Width) / 2, row
 }
 
-// coverWithOverlay draws a dialog in its frame above the dimmed body.
-func (m *Model) coverWithOverlay(body []ui.Line, d *dialog) []ui.Line {
+// overlayView draws a dialog in its frame above the dimmed body.
+func (m *Model) overlayView(d *dialog) []ui.Line {
 	content := m.overlayContent(d)
 	size := m.overlayLimit(d).WithHeight(len(content) + 2)
 	pane := ui.NewPane(size, d.screen.Title(), true)
 	pane.Footer = m.keyHelp(content, pane.CaptionWidth())
 	column, row := m.overlayCorner(d, size)
-	return ui.Cover(ui.Dim(body), pane.View(content), size.Width, column, row)
+	return ui.Cover(m.base().dimmed, pane.View(content), size.Width, column, row)
 }
 
 // overlayContent is the dialog's view and the messages. Blank rows set them off only where the dialog leaves room.
 func (m *Model) overlayContent(d *dialog) []ui.Line {
 	room := m.overlayRoom(d)
-	view := ui.Height(d.screen.View(), room.Height)
+	view := ui.Height(d.view, room.Height)
 	messages := m.overlayMessages(d)
 	if screen.PlacementOf(d.screen) == screen.Large {
 		return append(view, messages...)

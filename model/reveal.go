@@ -23,7 +23,7 @@ func anyLineHas(lines []ui.Line, text string) bool {
 // reveal lists the secrets behind the masks in view. Threads keep only the masks, so the values cannot be put back
 // in their places.
 func (m *Model) reveal() {
-	lines := m.inView().screen.View()
+	lines := m.inView().view
 	if !anyLineHas(lines, maskStart) {
 		m.say("Nothing in this view is masked.")
 		return

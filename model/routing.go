@@ -21,6 +21,9 @@ type slot struct {
 	screen   screen.Screen
 	snapshot *workspace.Snapshot
 	size     ui.Size
+	// view is what the screen last drew, and dimmed is how that looks behind an overlay. Any message to the screen
+	// discards both.
+	view, dimmed []ui.Line
 }
 
 // addressed is the outcome of a command, with the screen that started it.
@@ -56,6 +59,8 @@ func (m *Model) findSlot(id screenID) *slot {
 func (m *Model) send(to *slot, msg tea.Msg) tea.Cmd {
 	next, effects := to.screen.Update(msg)
 	to.screen = next
+	to.view = nil
+	to.dimmed = nil
 	return m.perform(to.id, effects)
 }
 

@@ -34,6 +34,19 @@ func (m *Model) bodySize() ui.Size {
 	return m.window().Shorter(headerRows + len(m.footerMessages()) + footerRows)
 }
 
+// drawScreens draws the screens in the frame that have changed, so the keys in an overlay cost nothing behind it.
+func (m *Model) drawScreens() {
+	base := m.base()
+	for _, s := range []*slot{base, m.inView()} {
+		if s.view == nil {
+			s.view = s.screen.View()
+		}
+	}
+	if m.overlay() != nil && base.dimmed == nil {
+		base.dimmed = ui.Dim(ui.Height(base.view, base.size.Height))
+	}
+}
+
 // View implements tea.Model.
 func (m *Model) View() tea.View {
 	view := tea.NewView(ui.Paint(m.lines(), m.size, m.theme))
@@ -49,10 +62,10 @@ func (m *Model) lines() []ui.Line {
 		return ui.Line{ui.Text(advice)}.Wrap(m.size.Width, 0)
 	}
 	header := []ui.Line{m.banner(), m.tabBar.View()}
-	body := ui.Height(m.base().screen.View(), m.bodySize().Height)
 	if d := m.overlay(); d != nil {
-		return append(header, m.coverWithOverlay(body, d)...)
+		return append(header, m.overlayView(d)...)
 	}
+	body := ui.Height(m.base().view, m.bodySize().Height)
 	help := append(ui.Line{ui.Space(1)}, m.keyHelp(body, m.size.Width-2)...)
 	return slices.Concat(header, body, m.footerMessages(), []ui.Line{help})
 }

@@ -123,15 +123,3 @@ func StrongQuote(lines []Line) []Line {
 	}
 	return Parse(leftBorder(lipgloss.ThickBorder(), themes.Accent).Render(styled(lines...)))
 }
-
-// Overlay draws front over the lines of back, starting at a row.
-func Overlay(back, front []Line, row int) []Line {
-	if len(front) == 0 {
-		return back
-	}
-	layers := lipgloss.NewCompositor(
-		lipgloss.NewLayer(styled(back...)),
-		lipgloss.NewLayer(styled(front...)).Y(row).Z(1),
-	)
-	return Height(Parse(layers.Render()), len(back))
-}

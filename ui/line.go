@@ -26,7 +26,23 @@ func textWidth(text string) int {
 	if isASCII(text) {
 		return len(text)
 	}
+	if columns, isPlain := plainWidth(text); isPlain {
+		return columns
+	}
 	return ansi.StringWidth(text)
+}
+
+// plainWidth measures text in which each character is known to take one column and to join no other. That is most of
+// a frame, and it is many times faster than finding the text's graphemes.
+func plainWidth(text string) (columns int, isPlain bool) {
+	for _, character := range text {
+		isStroke := character >= '─' && character <= '▟'
+		if character >= utf8.RuneSelf && !isStroke && character != '…' && character != '·' {
+			return 0, false
+		}
+		columns++
+	}
+	return columns, true
 }
 
 func isASCII(text string) bool {
@@ -58,6 +74,12 @@ func fittingPrefix(text string, width int) (bytes, columns int) {
 	if width >= 0 && isASCII(text[:min(len(text), width+1)]) {
 		return min(len(text), width), min(len(text), width)
 	}
+	// The bound on the length keeps the cost from growing with a text that is far too long.
+	if len(text) <= width*utf8.UTFMax {
+		if whole, isPlain := plainWidth(text); isPlain && whole <= width {
+			return len(text), whole
+		}
+	}
 	for bytes < len(text) {
 		size, cells := firstCharacter(text[bytes:])
 		if columns+cells > width {
@@ -73,6 +95,11 @@ func firstCharacter(text string) (bytes, columns int) {
 	// An ASCII letter is a whole character unless an accent follows it.
 	if text[0] < utf8.RuneSelf && (len(text) == 1 || text[1] < utf8.RuneSelf) {
 		return 1, 1
+	}
+	_, size := utf8.DecodeRuneInString(text)
+	_, nextSize := utf8.DecodeRuneInString(text[size:])
+	if _, isPlain := plainWidth(text[:size+nextSize]); isPlain {
+		return size, 1
 	}
 	cluster, columns := ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth)
 	return len(cluster), columns

@@ -71,7 +71,7 @@ type look struct {
 	selected, reversed bool
 }
 
-// apply takes the parameters of one escape sequence. An overlay's sequences name only what changes.
+// apply takes the parameters of one escape sequence. It may name only what changes.
 func (l *look) apply(parameters string) {
 	// The parameters that set a colour, such as 38;5;N, take three places.
 	const colorLength = 3

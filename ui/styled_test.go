@@ -43,14 +43,6 @@ func TestASplitIsSideBySideOnlyWhenWide(t *testing.T) {
 	Equal(t, narrow, []string{"工具", "──────", "  one", "  two"})
 }
 
-func TestAnOverlayCoversOnlyItsRows(t *testing.T) {
-	back := []ui.Line{{ui.Text("first")}, {ui.Text("second")}, nil}
-	front := []ui.Line{{ui.Accent("MENU")}}
-	covered := ui.Overlay(back, front, 1)
-	Equal(t, texts(covered), []string{"first", "MENUnd", ""})
-	Equal(t, covered[1][0], ui.Accent("MENU"))
-}
-
 func TestABarIsFullOnlyWhenTheWorkIs(t *testing.T) {
 	for fraction, want := range map[float64]string{-1: "────", 0.5: "━━──", 0.99: "━━━─", 1: "━━━━", 7: "━━━━"} {
 		Equal(t, ui.Bar(fraction, 4).String(), want)
@@ -74,10 +66,8 @@ func TestAListScrollsAsLittleAsItCan(t *testing.T) {
 	Equal(t, firstInView(ui.PageUp, ui.PageUp), "5")
 }
 
-func TestAnOverlayKeepsASelectedRowSelected(t *testing.T) {
-	size := ui.Size{Width: 20, Height: 1}
-	theme := themes.New("dark")
-	row := []ui.Line{ui.Line{ui.Accent("> "), ui.Code("cart.go"), ui.Muted(" a file")}.Selected()}
-	overlaid := ui.Overlay([]ui.Line{{ui.Text("under")}}, row, 0)
-	Equal(t, ui.Paint(overlaid, size, theme), ui.Paint(row, size, theme))
+func TestASelectedRowStaysSelectedInAQuote(t *testing.T) {
+	row := ui.Line{ui.Accent("› "), ui.Text("one")}.Selected()
+	quoted := ui.Quote([]ui.Line{row})[0]
+	Equal(t, quoted[len(quoted)-len(row):], row)
 }

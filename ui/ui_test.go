@@ -19,7 +19,9 @@ func TestMain(m *testing.M) {
 }
 
 func TestWideTextKeepsItsColumnsAndLosesNothing(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"a", "word", " ", "工具", "😀", "👩‍💻", "e\u0301", "\x1b[2J"})
+	pieces := rapid.SampledFrom([]string{
+		"a", "word", " ", "工具", "😀", "👩‍💻", "e\u0301", "\x1b[2J", "──", "·\u0301", "…",
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		var line ui.Line
 		for _, words := range rapid.SliceOfN(rapid.SliceOf(pieces), 0, 4).Draw(t, "spans") {

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -43,6 +44,7 @@ type filesMatched struct {
 
 // menu completes the command or the mention that is being typed. Its zero value is closed.
 type menu struct {
+	size    ui.Size
 	trigger trigger
 	word    string
 	all     []suggestion
@@ -194,16 +196,27 @@ func (m *Model) actOnMenu(action keys.Action) screen.Effects {
 	}
 }
 
+// fit takes the most room that the menu may have, with its frame.
 func (m *menu) fit(size ui.Size) {
-	m.list.Fit(size.WithHeight(min(len(m.shown), size.Height)))
+	m.size = size.WithHeight(min(len(m.shown)+frameRows, size.Height))
+	m.list.Fit(m.size.Inside())
 }
 
 func (m menu) view() []ui.Line {
-	return m.list.View(func(i, width int) ui.Line {
-		if m.shown[i].note == "" {
-			return ui.Line{ui.Code(ui.Brief(m.shown[i].text))}.Truncate(width)
-		}
-		text := ui.Cell(ui.Code(ui.Brief(m.shown[i].text)), min(width*2/5, 40))
-		return append(text, ui.Muted(ui.Brief(m.shown[i].note)))
-	})
+	if len(m.shown) == 0 {
+		return nil
+	}
+	position := fmt.Sprintf("%d of %d", m.list.Cursor()+1, len(m.shown))
+	pane := ui.Pane{Size: m.size, Note: ui.Line{ui.Muted(position)}}
+	return pane.View(m.list.View(m.row))
+}
+
+func (m menu) row(i, width int) ui.Line {
+	const maxTextWidth = 40
+	text := ui.Code(ui.Brief(m.shown[i].text))
+	if m.shown[i].note == "" {
+		return ui.Line{text}.Truncate(width)
+	}
+	row := append(ui.Cell(text, min(width*2/5, maxTextWidth)), ui.Muted(ui.Brief(m.shown[i].note)))
+	return row.TruncateRow(width)
 }

@@ -14,6 +14,8 @@ const (
 	maxInputRows = 8
 	// statusRows is the status line, and the gap above it.
 	statusRows = 2
+	// ruleRows is the rule below the tabs.
+	ruleRows = 1
 	// frameRows is the top and the bottom of the input's frame.
 	frameRows = 2
 )
@@ -41,7 +43,7 @@ func (m *Model) fit() {
 	}
 	third := m.size.Height / 3
 	m.input.Fit(m.size.Inside().Narrower(ui.Margin + 2).WithHeight(min(maxInputRows, third)))
-	m.menu.fit(m.size.WithHeight(third))
+	m.menu.fit(m.size.WithHeight(min(third+frameRows, m.conversationSize().Height+ruleRows)))
 	m.pager.Fit(m.conversationSize())
 	if !m.pager.HasMore() && !m.browsing {
 		// Scrolling down to the end follows the answer again.
@@ -50,14 +52,15 @@ func (m *Model) fit() {
 }
 
 func (m Model) conversationSize() ui.Size {
-	return m.size.Shorter(statusRows + min(len(m.queued), maxQueueRows) + len(m.input.View()) + frameRows)
+	return m.size.Shorter(ruleRows + statusRows + min(len(m.queued), maxQueueRows) + len(m.input.View()) + frameRows)
 }
 
 // View implements screen.Screen.
 func (m Model) View() []ui.Line {
 	height := m.conversationSize().Height
 	menu := m.menu.view()
-	lines := ui.Overlay(ui.Height(m.conversation(), height), menu, height-len(menu))
+	lines := ui.Height(append([]ui.Line{ui.Rule(m.size.Width)}, m.conversation()...), ruleRows+height)
+	lines = append(ui.AtMost(lines, len(lines)-len(menu)), menu...)
 	lines = append(lines, nil, m.status())
 	lines = append(lines, m.queueView()...)
 	return append(lines, m.inputPane()...)

@@ -16,7 +16,7 @@ func TestASmallTerminalShowsEveryToolAndSixTabs(t *testing.T) {
 		"github", Stdio(),
 		"browser", Stdio(),
 		"postgres", Stdio())
-	term := m.openAt(80, 24).sees("Loaded 60", "Overview  Chat  ● files  ● github  ● browser  ● postgres")
+	term := m.openAt(80, 24).sees("Loaded 60", "Chat  ● files 15  ● github 15  ● browser 15  ● postgres 15")
 	// These are the first and the last of its 15 tools.
 	term.press(enter).sees("enter call", "│› echo", "│  log")
 	Lacks(t, term.screen(), " …")
