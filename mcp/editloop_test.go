@@ -1,0 +1,44 @@
+package mcp_test
+
+import (
+	"testing"
+
+	. "patchbay/internal/test/kit"
+	"patchbay/internal/workspace"
+	"patchbay/mcp"
+)
+
+func TestRestartWaitsForTheNewProcess(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	w.Servers(UserFile, "s", w.Recorded("events"), "broken", Stdio("-fail", "SyntaxError"))
+	work := w.Start(workspace.Options{})
+	Must(t, work.Hub.Restart(Context(t), "s"))
+	Equal(t, len(w.Started("events")), 2)
+	Fails(t, work.Hub.Restart(Context(t), "broken"), "SyntaxError")
+}
+
+func TestAnAuthorsEditsAreNeitherMarkedNorAccepted(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	w.Servers(UserFile, "s", Stdio("-tool-file", w.Path("tools.json")))
+	w.Write("tools.json", `[{"name":"a"},{"name":"b"}]`)
+	work := w.Start(live())
+	w.Write("tools.json", `[{"name":"a"},{"name":"b","description":"Changed before the watch."}]`)
+	Must(t, work.Hub.Restart(Context(t), "s"))
+
+	work.Hub.Watch("s", "tools.json")
+	w.Write("tools.json", `[{"name":"a","title":"A"},{"name":"b","description":"Changed before the watch."}]`)
+	work.Hub.SourceChanged("s", "tools.json")
+	UntilStatus(t, work, "s", mcp.OK)
+	// A restart that changes nothing keeps the report.
+	Must(t, work.Hub.Restart(Context(t), "s"))
+	server := UntilStatus(t, work, "s", mcp.OK)
+	Equal(t, len(server.Watch.Changes), 1)
+	Equal(t, server.Watch.Changes[0].String(), "a has another title")
+	Equal(t, len(server.Catalog.Drifts), 1)
+	Contains(t, server.Catalog.Drifts["b"].After, "before the watch")
+
+	other := UntilStatus(t, w.Start(live()), "s", mcp.OK)
+	Equal(t, len(other.Catalog.Drifts), 2)
+}
