@@ -24,6 +24,11 @@ func runPanel(ctx context.Context, a *app, opts rootOptions) error {
 		return err
 	}
 	defer work.Close()
+	stopWatching, err := work.WatchSources(opts.watch)
+	if err != nil {
+		return err
+	}
+	defer stopWatching()
 	if err := requireTerminal(a.console); err != nil {
 		return err
 	}

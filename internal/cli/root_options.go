@@ -32,6 +32,7 @@ type rootOptions struct {
 	contextPairs []string
 	maxTurns     int
 	listen       string
+	watch        []string
 	require      []string
 	timeoutText  string
 	quiet        bool
@@ -61,6 +62,8 @@ func (o *rootOptions) register(root *cobra.Command) {
 		"a `key=value` for middleware and authored tools; repeat it for more")
 	flags.IntVar(&o.maxTurns, "max-turns", agent.DefaultMaxTurns, "stop after this many calls of the model")
 	flags.StringVar(&o.listen, "listen", "", "also serve the gateway over HTTP on this loopback `address`")
+	flags.StringArrayVar(&o.watch, "watch", nil,
+		"restart a local server when the source in this `path` (or SERVER=PATH) changes; repeat it for more")
 	flags.StringArrayVar(&o.require, "require", nil,
 		"with -n: fail at once unless this `server` is ok; repeat it for more")
 	flags.StringVar(&o.timeoutText, "timeout", "", "with -n: stop after this `time`, in seconds or as 5m")
@@ -136,6 +139,8 @@ func (o *rootOptions) checkCombination(isGiven func(flag string) bool) error {
 		return errors.New("-y and --yolo are for the panel. With -n, name what may run with --allow-tool PATTERN")
 	case o.headless && isGiven("listen"):
 		return errors.New("--listen is for the panel; drop it or -n")
+	case o.headless && isGiven("watch"):
+		return errors.New("--watch is for the panel; drop it or -n")
 	case o.autoApprove && o.yolo:
 		return errors.New("-y and --yolo contradict each other; drop one")
 	case o.maxTurns < 1:

@@ -73,5 +73,8 @@ func (s *Server) ReadOnly(name string) bool {
 // CountsAsReadOnly does not believe a claim that the tool has added since the person last accepted it.
 func (s *Server) CountsAsReadOnly(definition tool.Definition) bool {
 	drift, changed := s.Catalog.Drifts[definition.Name]
+	if !changed {
+		drift, changed = s.Catalog.Edited[definition.Name]
+	}
 	return definition.ReadOnly && (!changed || drift.WasReadOnly)
 }
