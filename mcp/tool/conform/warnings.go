@@ -14,8 +14,8 @@ const maxNamed = 3
 // ToolWarnings says what is mended or withheld of a server's tools, with a line for each kind of fault.
 func ToolWarnings(tools []tool.Definition) []string {
 	var found report
-	for _, definition := range tools {
-		found.add(definition.Name, Strictest.Tool(definition.Raw, definition.Name))
+	for i, item := range Strictest.mendTools(tools) {
+		found.add(tools[i].Name, item)
 	}
 	return found.lines("tool")
 }
