@@ -73,7 +73,7 @@ func TestNewerLoginWinsAndLogoutClearsBoth(t *testing.T) {
 	Contains(t, s.state().Reason, "this session has no keyring")
 	s.logIn()
 	s.opts.Logins.Keyring = keys
-	Contains(t, s.state().Login, "token file")
+	Contains(t, s.state().Login, "in a private file")
 	_, err := s.Open(s.opts).Logins.Logout(Context(t), "s")
 	Must(t, err)
 	Equal(t, len(s.issuer.Forms("/revoke")), 4)
@@ -81,5 +81,5 @@ func TestNewerLoginWinsAndLogoutClearsBoth(t *testing.T) {
 
 	s.Write(Settings, "[patchbay]\ntoken_store = 'file'")
 	s.logIn()
-	Contains(t, s.state().Login, "token file")
+	Contains(t, s.state().Login, "in a private file")
 }
