@@ -21,6 +21,8 @@ type toolsPane struct {
 	server  *workspace.Server
 	browser widget.Browser
 	size    ui.Size
+	// lastSelected brings the cursor back to its tool after a restart, during which the list is empty.
+	lastSelected string
 }
 
 func (p toolsPane) Title() string   { return "Tools" }
@@ -67,6 +69,10 @@ func (p toolsPane) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 // refresh goes through the tools only when there is a new catalog, since there may be many thousands.
 func (p *toolsPane) refresh(server *workspace.Server) {
 	isSame := p.server != nil && p.server.Catalog == server.Catalog
+	if i, ok := p.browser.Current(); ok {
+		p.lastSelected = p.server.Catalog.Tools[i].Name
+	}
+	wasEmpty := p.server != nil && len(p.server.Catalog.Tools) == 0
 	p.server = server
 	if isSame {
 		return
@@ -76,6 +82,9 @@ func (p *toolsPane) refresh(server *workspace.Server) {
 		advice = []string{"This server has no tools.", "Press 2 for its resources, or 3 for its prompts."}
 	}
 	p.browser.Load(newToolItems(server), advice...)
+	if wasEmpty {
+		p.browser.Select(p.lastSelected)
+	}
 }
 
 func (p *toolsPane) act(action keys.Action) screen.Effects {
