@@ -33,7 +33,7 @@ func saveResult(stem string, result tool.Result) screen.Effects {
 			if err != nil {
 				return screen.Fail{Err: errors.New("the server's data is not valid base64")}
 			}
-			files = append(files, screen.File{Extension: extension(content.MIME), Data: data})
+			files = append(files, screen.File{Extension: content.Extension(), Data: data})
 		}
 		if files == nil {
 			files = []screen.File{{Extension: ".txt", Data: []byte(result.String())}}
@@ -55,27 +55,4 @@ func exportLog(action keys.Action, stem string, lines journal.View[journal.Line]
 		file := screen.File{Extension: ".log", Data: []byte(text.String())}
 		return screen.Save{Stem: stem, Files: []screen.File{file}, Done: "Saved"}
 	})
-}
-
-// extension knows only harmless types, so that a server cannot choose to be saved as a program.
-func extension(mime string) string {
-	extensions := map[string]string{
-		"application/gzip": ".gz",
-		"application/json": ".json",
-		"application/pdf":  ".pdf",
-		"application/zip":  ".zip",
-		"audio/mpeg":       ".mp3",
-		"audio/ogg":        ".ogg",
-		"audio/wav":        ".wav",
-		"image/gif":        ".gif",
-		"image/jpeg":       ".jpg",
-		"image/png":        ".png",
-		"image/svg+xml":    ".svg",
-		"image/webp":       ".webp",
-		"text/plain":       ".txt",
-	}
-	if known, ok := extensions[mime]; ok {
-		return known
-	}
-	return ".bin"
 }
