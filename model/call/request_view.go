@@ -2,6 +2,7 @@ package call
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -55,7 +56,8 @@ func (r request) content(result resultPane) []ui.Line {
 	if r.running {
 		return ui.Indent(r.waitingView(), ui.Margin)
 	}
-	status := append(r.outcome.status(), ui.Faint("  "+result.note))
+	left := append(r.outcome.status(), ui.Faint("  "+result.note))
+	status := ui.Spread(left, r.outcome.cost(), r.layout.result.Inside().Width-1)
 	return append([]ui.Line{status, nil}, r.reader.View()...)
 }
 
@@ -67,11 +69,16 @@ func (e requestEnded) status() ui.Line {
 	if e.restarted {
 		parts = append(parts, ui.Line{ui.Muted("restarted")})
 	}
-	parts = append(parts, ui.Line{ui.Muted(ui.Duration(e.took))})
-	if e.err == nil {
-		parts = append(parts, ui.Line{ui.Muted(ui.Bytes(len(e.result.Raw)))})
-	}
 	return ui.Join(parts...)
+}
+
+// cost gives the time a fixed width, so that nothing moves when the request is sent again.
+func (e requestEnded) cost() ui.Line {
+	took := ui.Muted(fmt.Sprintf("%7s", ui.Duration(e.took)))
+	if e.err != nil {
+		return ui.Line{took}
+	}
+	return ui.Line{ui.Muted(ui.Bytes(len(e.result.Raw)) + " "), took}
 }
 
 func (e requestEnded) summary() ui.Span {

@@ -50,6 +50,18 @@ func TestOneKeyRestartsAServerAndCallsItAgain(t *testing.T) {
 	term.quit()
 }
 
+func TestAnOpenFormFollowsAWatchedServer(t *testing.T) {
+	m := newMachine(t)
+	m.writeCounter(`"text"`, `{"total":3}`)
+	term := m.open("--watch", m.Path("tools.json"), "--", "sh", m.Path("dev.sh")).sees("Loaded 1", "enter call")
+	term.press(enter).sees("› count ─")
+	term.press("half a thought").sees("half a thought")
+	m.writeCounter(`"text", "unit"`, `{"total":3}`)
+	term.sees("definition has changed", "unit *", "half a thought")
+	term.back("1 Tools")
+	term.quit()
+}
+
 func TestCallsAreRecalledInALaterRunWithoutTheirSecrets(t *testing.T) {
 	m := newMachine(t)
 	m.Env = append(m.Env, "TOKEN=very-secret-token")

@@ -85,7 +85,7 @@ func TestThePanelShowsAServerThatRefusesEverything(t *testing.T) {
 		}
 		backend.ServeHTTP(w, r)
 	})
-	term := m.open().sees("write")
+	term := m.openAt(160, 36).sees("write")
 	closed.Store(true)
 	backend.ForgetSessions()
 	term.tool("whoami")
