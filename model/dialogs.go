@@ -15,6 +15,8 @@ type dialog struct {
 	// interrupts means that it opened without the person asking for it.
 	interrupts bool
 	guard      guard
+	// tallest is the most rows that it has had as an overlay, with its frame.
+	tallest int
 }
 
 // open shows a dialog that the person asked for. It goes beneath those that still wait for the typing to end.

@@ -64,12 +64,12 @@ func (m *Model) overlayMessages(d *dialog) []ui.Line {
 	return ui.Indent(m.messages(m.overlayLimit(d).Inside().Width-ui.Margin-1), ui.Margin)
 }
 
-// overlayCorner returns where an overlay of that size starts in the body. The top does not depend on the height
-// while there is room below, so that an input stays in place as the lines under it come and go.
+// overlayCorner returns where an overlay of that size starts in the body. The top stays where it is when the overlay
+// shrinks, so that an input does not move as the lines under it come and go.
 func (m *Model) overlayCorner(d *dialog, size ui.Size) (column, row int) {
 	body := m.bodySize()
 	spareRows := body.Height - size.Height
-	row = min(body.Height/4, spareRows)
+	row = max(min(body.Height/4, spareRows, body.Height-d.tallest), 0)
 	if screen.PlacementOf(d.screen) == screen.Large {
 		row = spareRows / 2
 	}

@@ -44,6 +44,14 @@ func TestAnOverlayStandsAboveTheTiledDialogThatItConcerns(t *testing.T) {
 	Lacks(t, r.text(), "STATUS")
 }
 
+func TestAnInputStaysInPlaceWhileItsListShrinks(t *testing.T) {
+	options := make([]widget.Option, 50)
+	r := newRoot(t)
+	r.Update(screen.Open{Dialog: widget.NewPicker("Choose", options)})
+	top := r.rowOf("╭─ Choose")
+	Equal(t, r.press("z").sees("Nothing matches").rowOf("╭─ Choose"), top)
+}
+
 func TestAMessageStandsInsideTheOverlay(t *testing.T) {
 	r := newRoot(t)
 	r.interruptWithAsker()

@@ -42,7 +42,12 @@ func (m *Model) drawScreens() {
 			s.view = s.screen.View()
 		}
 	}
-	if m.overlay() != nil && base.dimmed == nil {
+	d := m.overlay()
+	if d == nil {
+		return
+	}
+	d.tallest = max(d.tallest, len(m.overlayContent(d))+2)
+	if base.dimmed == nil {
 		base.dimmed = ui.Dim(ui.Height(base.view, base.size.Height))
 	}
 }

@@ -12,7 +12,7 @@ import (
 func TestDefaultSelectionAndFaintTextStayGreyIn256Colours(t *testing.T) {
 	const firstGrey = 232
 	dark := palettes()[0]
-	for _, hex := range []string{dark.selection, dark.faint} {
+	for _, hex := range []string{dark.selection, dark.faint, dark.border} {
 		if got := colorprofile.ANSI256.Convert(lipgloss.Color(hex)).(ansi.IndexedColor); got < firstGrey {
 			t.Errorf("%s becomes colour %d", hex, got)
 		}

@@ -28,9 +28,10 @@ type FreeText interface {
 
 // Picker is a dialog in which the person narrows a list by typing, and chooses from it.
 type Picker struct {
-	title    string
-	options  []Option
-	freeText FreeText
+	title        string
+	options      []Option
+	freeText     FreeText
+	longestLabel int
 
 	input *Input
 	shown []Option
@@ -42,6 +43,9 @@ type Picker struct {
 func NewPicker(title string, options []Option) Picker {
 	picker := Picker{title: title, options: options, shown: options, input: NewInput("", "type to narrow the list")}
 	picker.list.SetCount(len(options))
+	for _, option := range options {
+		picker.longestLabel = max(picker.longestLabel, len(option.Label))
+	}
 	return picker
 }
 
@@ -132,5 +136,7 @@ func (p Picker) row(i, width int) ui.Line {
 	if option.Note == "" {
 		return ui.Line{label}
 	}
-	return append(ui.Cell(label, min(width/2, 48)), ui.Muted(ui.Brief(option.Note))).TruncateRow(width)
+	// Text that was typed may be longer than any option.
+	labelWidth := min(max(p.longestLabel, len(option.Label)), width/2)
+	return append(ui.Cell(label, labelWidth), ui.Muted(ui.Brief(option.Note))).TruncateRow(width)
 }
