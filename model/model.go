@@ -173,6 +173,7 @@ func (m *Model) handle(msg tea.Msg) tea.Cmd {
 
 // refresh gives a new snapshot to the screens that act on it out of view. The others get it when they are shown.
 func (m *Model) refresh(snapshot *workspace.Snapshot) tea.Cmd {
+	m.announceRestarts(snapshot)
 	m.snapshot = snapshot
 	m.applyTheme()
 	m.closeTabsOfRemovedServers()

@@ -57,6 +57,7 @@ func Warning(page *ui.Page, text string) {
 
 // Trouble adds why a server is not working, what to do about it, and its warnings.
 func Trouble(page *ui.Page, server *workspace.Server, sources config.Sources) {
+	Watched(page, server)
 	if server.Status != mcp.OK {
 		failure(page, server, sources)
 	}
