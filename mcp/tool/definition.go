@@ -59,7 +59,7 @@ func ParseDefinition(item gjson.Result) (Definition, error) {
 	if definition.Name == "" {
 		return definition, errors.New("a tool with no name was left out")
 	}
-	if jsontext.Depth(definition.Raw) > maxDepth {
+	if jsontext.DeeperThan(definition.Raw, maxDepth) {
 		const format = "tool %q was left out: its schema nests deeper than %d levels"
 		return definition, fmt.Errorf(format, definition.Name, maxDepth)
 	}

@@ -18,7 +18,7 @@ const maxValidDepth = 10_000
 
 // Valid reports whether text is one JSON value.
 func Valid(text string) bool {
-	tooDeep := len(text) > maxValidDepth && Depth(text) > maxValidDepth
+	tooDeep := len(text) > maxValidDepth && DeeperThan(text, maxValidDepth)
 	return !tooDeep && gjson.Valid(text)
 }
 
@@ -114,23 +114,40 @@ func Compact(raw string) string { return string(pretty.Ugly([]byte(raw))) }
 // Depth measures how deeply raw nests its arrays and objects.
 func Depth(raw string) int {
 	var depth, deepest int
-	inString := false
 	for i := 0; i < len(raw); i++ {
-		switch c := raw[i]; {
-		case c == '\\':
+		switch raw[i] {
+		case '\\':
 			i++
-		case c == '"':
-			inString = !inString
-		case inString:
+		case '"':
 			// A bracket in a string is only text.
-		case c == '{' || c == '[':
+			i = closingQuote(raw, i+1)
+		case '{', '[':
 			depth++
 			deepest = max(deepest, depth)
-		case c == '}' || c == ']':
+		case '}', ']':
 			depth--
 		}
 	}
 	return deepest
+}
+
+// closingQuote returns where the string that is open at start ends, or the length of raw if it never does.
+func closingQuote(raw string, start int) int {
+	for i := start; i < len(raw); i++ {
+		switch raw[i] {
+		case '"':
+			return i
+		case '\\':
+			i++
+		}
+	}
+	return len(raw)
+}
+
+// DeeperThan reports whether Depth(raw) is above a limit. Most values have too few brackets for that, and to count
+// those is many times quicker.
+func DeeperThan(raw string, limit int) bool {
+	return strings.Count(raw, "{")+strings.Count(raw, "[") > limit && Depth(raw) > limit
 }
 
 // Embed makes text fit to be a value inside other JSON. JSON stays as it is, "" stays empty, and any other text

@@ -69,3 +69,11 @@ func TestIndentLeavesDeepNestingAlone(t *testing.T) {
 	deep := strings.Repeat(`{"a":`, depth) + "1" + strings.Repeat("}", depth)
 	Equal(t, jsontext.Indent(deep), deep)
 }
+
+func TestDeeperThanAgreesWithDepth(t *testing.T) {
+	for _, raw := range []string{`1`, `[[],[],[]]`, `[{"a":[]}]`, `["[[[\"[[", "\\", [[]]]`, `["[[\`} {
+		for limit := range 5 {
+			Equal(t, jsontext.DeeperThan(raw, limit), jsontext.Depth(raw) > limit)
+		}
+	}
+}
