@@ -93,7 +93,10 @@ func (t *tracer) newReplies() []traceLine {
 			stillUnanswered = append(stillUnanswered, read)
 			continue
 		}
-		lines = append(lines, traceLine{time: exchange.Time.Add(exchange.Latency), text: describeReply(exchange)})
+		text := describeReply(exchange) +
+			describeHeaders("sent", exchange.RequestHeaders()) +
+			describeHeaders("received", exchange.ResponseHeaders())
+		lines = append(lines, traceLine{time: exchange.Time.Add(exchange.Latency), text: text})
 	}
 	t.unanswered = stillUnanswered
 	return lines
@@ -131,6 +134,15 @@ func describeReply(exchange journal.Exchange) string {
 	summary := "(" + strings.Join(facts, ", ") + ")"
 	body := cmp.Or(exchange.Body, exchange.Failure)
 	return joinTrace(arrow(!exchange.Incoming), exchangeLabel(exchange), summary, body)
+}
+
+// describeHeaders starts a new line for each HTTP header.
+func describeHeaders(direction string, headers []journal.Header) string {
+	var text strings.Builder
+	for _, header := range headers {
+		text.WriteString("\n  " + joinTrace(direction, "|", header.Name+":", header.Value))
+	}
+	return text.String()
 }
 
 func exchangeLabel(exchange journal.Exchange) string {

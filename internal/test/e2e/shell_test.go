@@ -157,6 +157,11 @@ func TestVerboseShowsMaskedTrafficOnStderr(t *testing.T) {
 	Equal(t, got.out, secret+"\n")
 	Contains(t, got.err, "→ initialize #", "← tools/list #", "→ tools/call #", "← tools/call #", "API_TOKEN")
 	Lacks(t, got.err, secret)
+
+	_, remote := m.Listen(testserver.Options{})
+	got = m.exits(0, "mcp", "call", remote.URL+"/mcp", "echo", "-v", "-H", "Authorization: Bearer "+secret)
+	Contains(t, got.err, "HTTP 200", "sent | Authorization: ", "received | Content-Type: ")
+	Lacks(t, got.err, secret)
 }
 
 func TestAFailedCallShowsTheServersStderr(t *testing.T) {
