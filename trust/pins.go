@@ -50,13 +50,14 @@ func (p Pins) Check(tools []tool.Definition) (map[string]Drift, error) {
 		}
 		return nil, p.Accept(tools)
 	}
-	pins := map[string]string{}
-	for name, pin := range jsontext.Members(stored) {
-		pins[name] = pin.Str
-	}
+	pins := quotedPins(stored, len(tools))
 	drifts := map[string]Drift{}
 	for _, definition := range tools {
-		if drift, changed := compareWithPin(definition, pins[definition.Name]); changed {
+		quoted := pins[definition.Name]
+		if plainlySpells(quoted, definition.Raw) {
+			continue
+		}
+		if drift, changed := compareWithPin(definition, gjson.Parse(quoted).Str); changed {
 			drifts[definition.Name] = drift
 		}
 	}
