@@ -42,3 +42,17 @@ func TestAnAuthorsEditsAreNeitherMarkedNorAccepted(t *testing.T) {
 	other := UntilStatus(t, w.Start(live()), "s", mcp.OK)
 	Equal(t, len(other.Catalog.Drifts), 2)
 }
+
+func TestAnEditDoesNotMakeAToolCountAsReadOnly(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	w.Servers(UserFile, "s", Stdio("-tool-file", w.Path("tools.json")))
+	w.Write("tools.json", `[{"name":"a"}]`)
+	work := w.Start(live())
+	work.Hub.Watch("s", "tools.json")
+	w.Write("tools.json", `[{"name":"a","annotations":{"readOnlyHint":true}}]`)
+	work.Hub.SourceChanged("s", "tools.json")
+	server := UntilStatus(t, work, "s", mcp.OK)
+	Equal(t, len(server.Catalog.Edited), 1)
+	Equal(t, server.ReadOnly("a"), false)
+}

@@ -125,12 +125,12 @@ func compareTool(old, now tool.Definition) []Change {
 	oldFields := jsontext.Fields(gjson.Parse(old.Raw))
 	newFields := jsontext.Fields(gjson.Parse(now.Raw))
 	for _, key := range namesOfBoth(oldFields, newFields) {
-		if spell(oldFields[key]) == spell(newFields[key]) {
+		// The schemas and annotations have been compared, and the other two are not part of what a tool promises.
+		isSkipped := slices.Contains([]string{"inputSchema", "outputSchema", "annotations", "_meta", "icons"}, key)
+		if isSkipped || spell(oldFields[key]) == spell(newFields[key]) {
 			continue
 		}
 		switch key {
-		case "inputSchema", "outputSchema", "annotations", "_meta", "icons":
-			// The first three have been compared, and the others are not part of what a tool promises.
 		case "title", "description":
 			changes = append(changes, Change{Kind: Wording, Message: "has another " + key})
 		case "execution":

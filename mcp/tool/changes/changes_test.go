@@ -70,6 +70,10 @@ func TestNarrowingBreaksAnInputAndWideningAnOutput(t *testing.T) {
 		{`{"type":"array"}`, `{"type":"array","prefixItems":[{"type":"null"}]}`, "[0] is now null, not any"},
 		{`{"type":"object"}`, `{"type":"object","additionalProperties":{"type":"null"}}`, ".* is now null, not any"},
 		{`{"properties":{"a":{}}}`, `{"properties":{"a":{}},"required":["a"]}`, ".a is now required"},
+		{
+			`{"type":"object","anyOf":[{"required":["a"]},{"required":["b"]}]}`, `{"type":"object","required":["a"]}`,
+			" can no longer be an object with b",
+		},
 		{`{"anyOf":[` + cat + "," + dog + `]}`, dog, ` can no longer be the object whose kind is "cat"`},
 		{
 			`{"anyOf":[` + cat + "," + dog + `]}`,
@@ -100,6 +104,7 @@ func TestAnotherSpellingBreaksNothing(t *testing.T) {
 		{withX(`{"const":1}`), `{"properties":{"x":{"$ref":"#/$defs/a~1b%20c"}},"$defs":{"a/b c":{"const":1}}}`},
 		{withX(`{"const":1}`), `{"properties":{"x":{"$ref":"#one"}},"$defs":{"a":{"$anchor":"one","const":1}}}`},
 		{withX(`{"const":1}`), withX(`{"anyOf":[{"const":1},{"$ref":"#/properties/x"}]}`)},
+		{withX(`{"type":"string"}`), withX(`{"anyOf":[{"type":"string"},{"type":"string"}]}`)},
 		{`{}`, `{"type":"object"}`},
 	}
 	for _, test := range tests {
@@ -113,6 +118,7 @@ func TestChangesToAWholeTool(t *testing.T) {
 	// Each row has a key of the tool, its old value, its new value, and the changes.
 	tests := [][4]string{
 		{"inputSchema", withX(`{}`), `{}`, "!t: input.x was removed"},
+		{"inputSchema", `{"type":"dict","properties":{"x":{}}}`, `{"type":"dict"}`, "!t: input.x was removed"},
 		{"inputSchema", `{}`, withX(`{}`), "t: input.x was added"},
 		{"inputSchema", `{}`, `{"required":["a.b"]}`, `!t: input["a.b"] was added, and is required`},
 		{"inputSchema", `{}`, `{"additionalProperties":false}`, "!t: input can no longer have other properties"},

@@ -2,6 +2,7 @@ package changes
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -90,10 +91,10 @@ func (c *comparison) change(kind Kind, result effect, message string) []Change {
 
 // compare takes a pair that leads back to itself as unchanged, since its changes are found on the first way round.
 func (c *comparison) compare(old, now conjunction) []Change {
-	if len(old)+len(now) == 0 {
+	key := pair{old: old.key(), now: now.key()}
+	if key.old == key.now && !strings.Contains(key.old, "$ref") {
 		return nil
 	}
-	key := pair{old: old.key(), now: now.key()}
 	if changes, ok := c.finished[key]; ok {
 		return changes
 	}

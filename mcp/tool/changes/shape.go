@@ -29,6 +29,10 @@ func allTypes() []jsonType {
 	return []jsonType{objectType, arrayType, stringType, numberType, booleanType, nullType}
 }
 
+func isTypeName(name string) bool {
+	return name == integerName || slices.Contains(allTypes(), jsonType(name))
+}
+
 func typeOf(value gjson.Result) jsonType {
 	switch {
 	case value.IsObject():
@@ -142,6 +146,8 @@ func (b branch) allows(of jsonType) (allowed, onlyIntegers bool) {
 		names := append(jsontext.Strings(types), types.Str)
 		switch {
 		case slices.Contains(names, string(of)):
+		case !slices.ContainsFunc(names, isTypeName):
+			// A made-up type, such as "dict", must not hide the changes below it.
 		case of == numberType && slices.Contains(names, integerName):
 			onlyIntegers = true
 		default:

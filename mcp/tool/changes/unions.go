@@ -55,56 +55,73 @@ func (c *comparison) compareShapes(old, now []shape) []Change {
 	if len(old) == 1 && len(now) == 1 {
 		return c.compareShape(old[0], now[0])
 	}
-	needed := formsOf(c.old, old)
-	offered := formsOf(c.now, now)
-	uncovered := "can no longer be "
-	spare := "can now be "
-	if c.side == output {
-		needed, offered = offered, needed
-		uncovered, spare = spare, uncovered
+	const lost = "can no longer be "
+	const gained = "can now be "
+	if c.side == input {
+		return c.compareUnions(formsOf(c.old, old), formsOf(c.now, now), lost, gained)
+	}
+	return c.compareUnions(formsOf(c.now, now), formsOf(c.old, old), gained, lost)
+}
+
+// compareUnions takes the words for a needed form that nothing covers, and for an offered one that covers nothing.
+func (c *comparison) compareUnions(needed, offered []form, uncovered, spare string) []Change {
+	covers := make([]cover, len(needed))
+	isKept := map[int]bool{}
+	for i, f := range needed {
+		covers[i] = c.bestCover(f, offered)
+		if CountBreaking(covers[i].changes) == 0 {
+			isKept[covers[i].index] = true
+		}
 	}
 	var changes []Change
-	isUsed := make([]bool, len(offered))
-	for _, f := range needed {
-		best, found := c.bestCover(f, offered)
-		if best < 0 {
-			changes = append(changes, Change{Kind: Type, Breaking: true, Message: uncovered + f.describe()})
+	isUsed := map[int]bool{}
+	for i, best := range covers {
+		// A form that stands for another one unharmed is not what this one has turned into.
+		belongsToAnother := CountBreaking(best.changes) > 0 && isKept[best.index]
+		if best.index < 0 || belongsToAnother {
+			changes = append(changes, Change{Kind: Type, Breaking: true, Message: uncovered + needed[i].describe()})
 			continue
 		}
-		isUsed[best] = true
-		changes = append(changes, found...)
+		isUsed[best.index] = true
+		changes = append(changes, best.changes...)
 	}
 	for i, f := range offered {
-		if !isUsed[i] {
+		isSame := func(other form) bool { return !f.contradicts(other) && len(c.compareForms(other, f)) == 0 }
+		if !isUsed[i] && !slices.ContainsFunc(needed, isSame) {
 			changes = append(changes, Change{Kind: Type, Message: spare + f.describe()})
 		}
 	}
 	return withoutRepeats(changes)
 }
 
-// bestCover returns the index of the form that differs least from f, with the changes, or -1 if none comes close.
-func (c *comparison) bestCover(f form, offered []form) (int, []Change) {
-	best := -1
-	var fewest []Change
+// cover is the offered form that differs least from a needed one. Its index is -1 if none comes close.
+type cover struct {
+	index   int
+	changes []Change
+}
+
+func (c *comparison) bestCover(f form, offered []form) cover {
+	best := cover{index: -1}
 	for i, other := range offered {
 		if f.contradicts(other) || c.old.isExhausted() {
 			continue
 		}
-		var changes []Change
-		if c.side == input {
-			changes = c.compareShape(f.shape, other.shape)
-		} else {
-			changes = c.compareShape(other.shape, f.shape)
+		candidate := cover{index: i, changes: c.compareForms(f, other)}
+		if len(candidate.changes) == 0 {
+			return candidate
 		}
-		if len(changes) == 0 {
-			return i, nil
-		}
-		if best < 0 || isMilder(changes, fewest) {
-			best = i
-			fewest = changes
+		if best.index < 0 || isMilder(candidate.changes, best.changes) {
+			best = candidate
 		}
 	}
-	return best, fewest
+	return best
+}
+
+func (c *comparison) compareForms(needed, offered form) []Change {
+	if c.side == input {
+		return c.compareShape(needed.shape, offered.shape)
+	}
+	return c.compareShape(offered.shape, needed.shape)
 }
 
 func isMilder(a, b []Change) bool {
