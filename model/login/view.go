@@ -63,7 +63,7 @@ func (m Model) linkPage() *ui.Page {
 	page := &ui.Page{}
 	page.Hang(ui.Line{ui.Strong("  1  ")}, ui.Text("Open this link, and log in with "+m.visit.Issuer+":"))
 	page.Gap()
-	page.Line(ui.Link(m.visit.Link))
+	page.Line(m.linkLine()...)
 	if !m.showsCode() {
 		return page
 	}
@@ -74,6 +74,16 @@ func (m Model) linkPage() *ui.Page {
 		page.Line(line...)
 	}
 	return page
+}
+
+// linkLine indents the link to its step only if it then fits in one row.
+func (m Model) linkLine() ui.Line {
+	const stepIndent = 5
+	link := ui.Link(m.visit.Link)
+	if indented := (ui.Line{ui.Space(stepIndent), link}); indented.Width() < m.size.Width {
+		return indented
+	}
+	return ui.Line{link}
 }
 
 // lastStep stays in view however long the link is.
