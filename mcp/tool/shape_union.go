@@ -74,7 +74,8 @@ func (s *Shape) unite(branches []*Shape) *Shape {
 	for _, branch := range branches {
 		s.Nullable = s.Nullable || branch.Nullable
 	}
-	branches = slices.DeleteFunc(branches, func(branch *Shape) bool { return branch.Nullable && branch.Kind == AnyKind })
+	isNull := func(branch *Shape) bool { return branch.Nullable && branch.Kind == AnyKind }
+	branches = slices.DeleteFunc(branches, isNull)
 	isOpen := func(branch *Shape) bool { return branch.Kind != ChoiceKind }
 	switch {
 	case len(branches) == 0:
@@ -118,6 +119,9 @@ func (s *Shape) findTag() {
 		}
 	}
 }
+
+// Tag names the property that tells a branch from the others, once its union has given its BranchLabels.
+func (s *Shape) Tag() string { return s.tag }
 
 func (s *Shape) isTag(candidate *Shape) bool {
 	seen := map[string]bool{}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -27,7 +26,13 @@ func CheckObject(text string) error {
 }
 
 // Validate checks arguments against schema. A schema that does not compile checks nothing.
+// Of a union it speaks only of the branch that the value comes nearest to.
 func Validate(schema, arguments string) error {
+	return ValidateBranches(schema, arguments, nearestBranches(schema, arguments))
+}
+
+// ValidateBranches is Validate for a caller that knows which branch of each union was chosen.
+func ValidateBranches(schema, arguments string, find BranchFinder) error {
 	if err := CheckObject(arguments); err != nil {
 		return err
 	}
@@ -43,8 +48,7 @@ func Validate(schema, arguments string) error {
 	if !failed {
 		return nil
 	}
-	messages := slices.Compact(faults(failure))
-	return errors.New(strings.Join(messages, "; "))
+	return newMismatchError(failure, find)
 }
 
 // CheckSchema says why a schema could not check a call's arguments.

@@ -43,6 +43,9 @@ const (
 	NextField
 	PreviousField
 	Complete
+	AddValue
+	RemoveValue
+	BlankValue
 	RawJSON
 	External
 	NewLine

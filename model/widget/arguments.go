@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/tidwall/gjson"
 
 	"patchbay/internal/text/jsontext"
 	"patchbay/mcp/tool"
@@ -20,64 +22,103 @@ type Arguments struct {
 	schema string
 	form   schemaForm
 	// raw is nil while the form shows.
-	raw  *Editor
-	size ui.Size
+	raw *Editor
+	// offered is the JSON that was last made from the form. If it comes back unchanged, so does the form, without
+	// the skeleton that the JSON was given.
+	offered string
+	// fault is shown until the next change.
+	fault error
+	// about shows the schema: that of the focused field below the form, and all of it below the JSON.
+	about          ui.Pager
+	aboutOverflows bool
+	size           ui.Size
 }
 
 // NewArguments returns the form for a schema, filled with its defaults.
 func NewArguments(schema string) Arguments {
-	return Arguments{schema: schema, form: newSchemaForm(schema)}
+	a := Arguments{schema: schema, form: newSchemaForm(newRoot(schema))}
+	a.showForm()
+	return a
 }
 
-// FieldCount returns the number of fields in the form.
-func (a Arguments) FieldCount() int { return len(a.form.fields) }
+// FieldCount returns the number of rows that the form has now.
+func (a Arguments) FieldCount() int { return len(a.form.rows) }
 
 // Set shows an object: in the form if that can hold it exactly, and otherwise as JSON.
 func (a *Arguments) Set(object string) {
-	a.raw = nil
-	a.form.Fault = nil
+	a.offered = ""
 	if tool.CheckObject(object) != nil {
-		a.raw = NewEditor(object, "")
+		a.showRaw(object)
 		return
 	}
-	a.form.fill(object)
-	held, err := a.form.object()
-	if err != nil || jsontext.Canonical(held) != jsontext.Canonical(object) {
+	filled := a.form.root.tryFill(gjson.Parse(object))
+	if !filled {
 		a.SetJSON(object)
+		return
 	}
+	a.form.layOut()
+	a.showForm()
 }
 
 // SetJSON shows an object as JSON.
-func (a *Arguments) SetJSON(object string) {
-	a.raw = NewEditor(jsontext.Indent(object), "")
+func (a *Arguments) SetJSON(object string) { a.showRaw(forEditing(object)) }
+
+func forEditing(object string) string { return escapeUntypable(jsontext.Indent(object)) }
+
+func (a *Arguments) showForm() {
+	a.raw = nil
+	a.fault = nil
+	a.describeField()
 }
 
-func (a *Arguments) object() (string, error) {
-	if a.raw == nil {
-		return a.form.object()
+func (a *Arguments) describeField() {
+	a.about.Show(a.form.about())
+	a.about.ScrollTo(0)
+}
+
+func (a *Arguments) showRaw(text string) {
+	a.raw = NewEditor(text, "")
+	a.fault = nil
+	a.about.Show(outlineOf(a.form.root.shape))
+	a.about.ScrollTo(0)
+}
+
+func (a Arguments) rawObject() string { return cmp.Or(strings.TrimSpace(a.raw.Value()), "{}") }
+
+// offer returns what is typed in the form as JSON, with a skeleton for what is missing.
+func (a *Arguments) offer() string {
+	object := a.form.root.json(true)
+	if object == "{}" {
+		object = tool.Skeleton(a.schema)
 	}
-	return cmp.Or(strings.TrimSpace(a.raw.Value()), "{}"), nil
+	a.offered = forEditing(object)
+	return a.offered
 }
 
 // Submit returns the object if it suits the schema. Otherwise the form shows why it does not.
 func (a *Arguments) Submit() (object string, valid bool) {
-	object, err := a.object()
-	if err == nil && a.raw == nil {
-		err = a.form.checkRequired()
+	if a.raw != nil {
+		object = a.rawObject()
+		a.fault = tool.Validate(a.schema, object)
+	} else {
+		object = a.form.root.json(false)
+		a.fault = a.form.check(a.schema)
+		a.describeField()
 	}
-	if err == nil {
-		err = tool.Validate(a.schema, object)
-	}
-	a.form.Fault = err
-	return jsontext.Compact(object), err == nil
+	return jsontext.Compact(object), a.fault == nil
 }
 
 // Keys lists the keys that work now. The owner adds enter.
 func (a Arguments) Keys() []keys.Shortcut {
-	if a.raw != nil {
-		return []keys.Shortcut{keys.NewLine.Shown(), keys.RawJSON.As("form"), keys.External.Shown()}
+	var scrolling []keys.Shortcut
+	if a.aboutOverflows {
+		scrolling = []keys.Shortcut{keys.DetailDown.As("schema"), keys.DetailUp.Hidden()}
 	}
-	return append(a.form.Keys(), keys.Shown(keys.RawJSON, keys.External)...)
+	if a.raw != nil {
+		own := []keys.Shortcut{keys.NewLine.Shown(), keys.RawJSON.As("form"), keys.External.Shown()}
+		return append(own, scrolling...)
+	}
+	return slices.Concat(a.form.keys(), keys.Shown(keys.RawJSON, keys.External), a.form.blankKey(), scrolling)
 }
 
 // Act takes an action, and reports whether it was one of this widget's.
@@ -85,40 +126,67 @@ func (a *Arguments) Act(action keys.Action) (effects screen.Effects, taken bool)
 	switch action {
 	case keys.NewLine:
 		a.Type(tea.PasteMsg{Content: "\n"})
-		return nil, true
 	case keys.RawJSON:
 		a.switchView()
-		return nil, true
 	case keys.External:
 		return a.editExternally(), true
+	case keys.DetailDown:
+		a.about.Move(ui.Down)
+		return nil, a.aboutOverflows
+	case keys.DetailUp:
+		a.about.Move(ui.Up)
+		return nil, a.aboutOverflows
 	default:
-		return nil, a.form.Act(action)
+		if a.raw != nil {
+			return nil, false
+		}
+		return nil, a.actOnForm(action)
 	}
+	return nil, true
+}
+
+func (a *Arguments) actOnForm(action keys.Action) bool {
+	switch action {
+	case keys.NextField, keys.Down:
+		a.form.moveFocus(1)
+	case keys.PreviousField, keys.Up:
+		a.form.moveFocus(-1)
+	default:
+		edited := a.form.edit(action)
+		if !edited {
+			return false
+		}
+		a.fault = nil
+	}
+	a.describeField()
+	return true
 }
 
 func (a *Arguments) switchView() {
-	object, err := a.object()
-	a.form.Fault = err
-	if err != nil {
+	if a.raw == nil {
+		a.showRaw(a.offer())
 		return
 	}
-	if a.raw == nil {
-		a.SetJSON(object)
+	object := a.rawObject()
+	if object == a.offered {
+		a.showForm()
+		return
+	}
+	a.fault = tool.CheckObject(object)
+	if a.fault != nil {
 		return
 	}
 	a.Set(object)
 	if a.raw != nil {
-		tooRich := errors.New("the form cannot hold these values, so they stay JSON")
-		a.form.Fault = cmp.Or(tool.CheckObject(object), tooRich)
+		a.fault = errors.New("the form cannot hold these values, so they stay JSON")
 	}
 }
 
 func (a *Arguments) editExternally() screen.Effects {
-	object, err := a.object()
-	a.form.Fault = err
-	if err != nil {
-		return nil
+	if a.raw == nil {
+		return screen.Send(screen.EditJSON{Text: a.offer() + "\n"})
 	}
+	object := a.rawObject()
 	if jsontext.Valid(object) {
 		object = jsontext.Indent(object)
 	}
@@ -127,50 +195,70 @@ func (a *Arguments) editExternally() screen.Effects {
 
 // TakeEdit takes what came back from the person's editor.
 func (a *Arguments) TakeEdit(edit screen.JSONEdited) {
-	if edit.Err != nil {
-		a.form.Fault = fmt.Errorf("the editor failed (%w); set $EDITOR", edit.Err)
-		return
+	switch {
+	case edit.Err != nil:
+		a.fault = fmt.Errorf("the editor failed (%w); set $EDITOR", edit.Err)
+	case a.offered != "" && strings.TrimSpace(edit.Text) == a.offered:
+		a.showForm()
+	default:
+		a.Set(edit.Text)
 	}
-	a.Set(edit.Text)
 }
 
 // Type takes a key or a paste.
 func (a *Arguments) Type(msg tea.Msg) {
-	if a.raw == nil {
-		a.form.Type(msg)
+	if a.raw != nil {
+		a.fault = nil
+		a.raw.Type(msg)
 		return
 	}
-	a.form.Fault = nil
-	a.raw.Type(msg)
+	changed := a.form.typeIn(msg)
+	if changed {
+		a.showForm()
+	}
 }
 
-// Fit lays out the form or the JSON at a size.
+// Fit lays out the form or the JSON at a size. The schema gets a third of it, or all that the values leave.
 func (a *Arguments) Fit(size ui.Size) {
 	a.size = size
+	room := max(size.Height-len(a.faultView())-1, 1)
+	aboutSize := size.Narrower(ui.Margin + 1)
+	// A pager scrolls when it is fitted, so a copy does the measuring.
+	least := a.about
+	least.ScrollTo(0)
+	least.Fit(aboutSize.WithHeight(room / 3))
+	valueRows := room - len(least.View())
 	if a.raw == nil {
-		a.form.Fit(size)
-		return
+		valueRows = min(valueRows, len(a.form.rows))
+		a.form.fit(size.WithHeight(valueRows))
+	} else {
+		a.raw.Fit(aboutSize.WithHeight(valueRows))
+		valueRows = len(a.raw.View())
 	}
-	a.raw.Fit(size.Narrower(ui.Margin + 1).Shorter(len(a.rawFault())))
+	a.about.Fit(aboutSize.WithHeight(room - valueRows))
+	least.Fit(aboutSize.WithHeight(room - valueRows))
+	a.aboutOverflows = least.HasMore()
 }
 
-// View draws the form or the JSON.
+// View draws the form or the JSON, then the fault, then the schema.
 func (a Arguments) View() []ui.Line {
+	var values []ui.Line
 	switch {
 	case a.raw != nil:
-		return ui.Stack(a.size.Height, nil, ui.Indent(a.raw.View(), ui.Margin), a.rawFault())
-	case a.FieldCount() == 0 && a.form.Fault == nil:
+		values = ui.Indent(a.raw.View(), ui.Margin)
+	case a.FieldCount() == 0 && a.fault == nil:
 		return []ui.Line{{ui.Muted("  There is nothing to fill in.")}}
 	default:
-		return a.form.View()
+		values = a.form.view()
 	}
+	return slices.Concat(values, []ui.Line{nil}, a.faultView(), ui.Indent(a.about.View(), ui.Margin))
 }
 
-func (a Arguments) rawFault() []ui.Line {
-	if a.form.Fault == nil {
+func (a Arguments) faultView() []ui.Line {
+	if a.fault == nil {
 		return nil
 	}
 	var fault ui.Page
-	fault.Hang(ui.Line{ui.Error("✕ ")}, ui.Error(a.form.Fault.Error()))
-	return fault.Indented(a.size.Width)
+	fault.Hang(ui.Line{ui.Error("✕ ")}, ui.Error(a.fault.Error()))
+	return ui.AtMost(fault.Indented(a.size.Width), max(a.size.Height/3, 1))
 }

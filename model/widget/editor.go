@@ -29,7 +29,7 @@ func NewEditor(value, placeholder string) *Editor {
 	model.MaxWidth = 0
 	if placeholder != "" {
 		// Bubbles draws the cursor on the first character, which would then look typed. It trims a plain space.
-		model.Placeholder = cursorRest + placeholder
+		model.Placeholder = cursorRest + asPlaceholder(placeholder)
 	}
 	// These keys would run a clipboard program. The terminal does the copying and the pasting.
 	model.KeyMap.Paste.SetEnabled(false)

@@ -71,7 +71,7 @@ func (f *Field) labelView() ui.Line {
 func (f *Field) valueView(width int, focused bool) ui.Line {
 	switch {
 	case f.isChoice():
-		return f.choiceView(width)
+		return optionsView(f.Options, f.Choice, width)
 	case focused:
 		return f.Input.View()
 	default:
@@ -79,19 +79,22 @@ func (f *Field) valueView(width int, focused bool) ui.Line {
 	}
 }
 
-// choiceView shows all the options if they fit, and otherwise only the chosen one.
-func (f *Field) choiceView(width int) ui.Line {
+// optionsView shows all the options if they fit, and otherwise only the chosen one. None is chosen at -1.
+func optionsView(options []string, chosen, width int) ui.Line {
 	var line ui.Line
-	for i, option := range f.Options {
-		if i == f.Choice {
-			line = append(line, ui.S(themes.Active, "● "+option+"  "))
+	for i, option := range options[:min(len(options), max(width, 1))] {
+		if i == chosen {
+			line = append(line, ui.S(themes.Active, "● "+ui.Brief(option)+"  "))
 		} else {
-			line = append(line, ui.Faint("○ "+option+"  "))
+			line = append(line, ui.Faint("○ "+ui.Brief(option)+"  "))
 		}
 	}
 	if line.Width() <= width {
 		return line
 	}
-	position := fmt.Sprintf(" ›  %d of %d", f.Choice+1, len(f.Options))
-	return ui.Line{ui.Faint("‹ "), ui.S(themes.Active, f.Value()), ui.Faint(position)}
+	if chosen < 0 {
+		return ui.Line{ui.Faint(asPlaceholder(fmt.Sprintf("one of %d", len(options))))}
+	}
+	position := fmt.Sprintf("  %d of %d", chosen+1, len(options))
+	return ui.Line{ui.S(themes.Active, "● "+ui.Brief(options[chosen])), ui.Faint(position)}
 }

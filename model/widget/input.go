@@ -30,6 +30,14 @@ func unmarkTabs(text string) string   { return strings.ReplaceAll(text, tabMark,
 func markBreaks(text string) string   { return strings.ReplaceAll(text, "\n", breakMark) }
 func unmarkBreaks(text string) string { return strings.ReplaceAll(text, breakMark, "\n") }
 
+// asPlaceholder sets a hint apart from a value, on a terminal without colour too.
+func asPlaceholder(hint string) string {
+	if hint == "" {
+		return ""
+	}
+	return "‹" + hint + "›"
+}
+
 // Input is one line of typed text.
 type Input struct {
 	model       textinput.Model
@@ -46,7 +54,7 @@ func NewInput(value, placeholder string) *Input {
 	model.KeyMap.Paste.SetEnabled(false)
 	model.SetStyles(textinput.Styles{Focused: textinput.StyleState{Placeholder: ui.Style(themes.Faint)}})
 	model.Focus()
-	input := &Input{model: model, placeholder: placeholder}
+	input := &Input{model: model, placeholder: asPlaceholder(placeholder)}
 	input.Set(value)
 	return input
 }

@@ -1,118 +1,155 @@
 package widget
 
 import (
-	"fmt"
+	"errors"
 	"slices"
-	"strings"
+	"strconv"
 
-	"github.com/tidwall/gjson"
-
-	"patchbay/internal/text/jsontext"
 	"patchbay/mcp/tool"
+	"patchbay/ui"
 )
 
-// unset is the first option of every choice. It leaves the parameter out.
-const unset = "unset"
+// indentStep is how far the fields of an object or an array stand to the right of it.
+const indentStep = 2
 
-// schemaForm is a Form with a field for each parameter of a JSON schema.
+// schemaForm shows a tree of nodes as rows, one of which has the focus.
 type schemaForm struct {
-	Form
-	params []tool.Param
+	root *node
+	rows []formRow
+	list ui.List
+	// input edits the text of the focused row. The other rows need none, which makes a large form quick to open.
+	input        *Input
+	longestLabel int
 }
 
-// newSchemaForm returns the form filled with the schema's defaults.
-func newSchemaForm(schema string) schemaForm {
-	params := requiredFirst(tool.Params(schema))
-	fields := make([]*Field, len(params))
-	for i, param := range params {
-		if param.Choices == nil && param.Is("boolean") {
-			params[i].Choices = []tool.Choice{{Value: "true", Label: "true"}, {Value: "false", Label: "false"}}
-		}
-		fields[i] = fieldFor(params[i])
-	}
-	form := schemaForm{Form: NewForm(fields...), params: params}
-	form.fill(tool.WithDefaults(schema, "{}"))
+// formRow is one line of a schemaForm.
+type formRow struct {
+	node  *node
+	label string
+	depth int
+}
+
+func newSchemaForm(root *node) schemaForm {
+	form := schemaForm{root: root}
+	form.layOut()
+	form.focusWithin(root)
 	return form
 }
 
-// requiredFirst orders the parameters so that the cursor starts on one that must be filled in.
-func requiredFirst(params []tool.Param) []tool.Param {
-	var required, optional []tool.Param
-	for _, param := range params {
-		if param.Required {
-			required = append(required, param)
-		} else {
-			optional = append(optional, param)
-		}
+// layOut lists the rows again, after a change to the tree.
+func (f *schemaForm) layOut() {
+	f.rows = nil
+	f.longestLabel = 0
+	if f.root.is(tool.UnionKind) {
+		f.addRows(f.root, f.root.name(), 0)
+	} else {
+		f.addChildRows(f.root, 0)
 	}
-	return append(required, optional...)
+	f.list.SetCount(len(f.rows))
+	f.focus(f.list.Cursor())
 }
 
-func fieldFor(param tool.Param) *Field {
-	help := strings.TrimSpace(param.Title + "\n" + param.Description)
-	field := &Field{Label: param.Name, Required: param.Required, Help: help}
-	if param.Choices == nil {
-		field.Input = NewInput("", param.TypeName())
-		return field
+func (f *schemaForm) addRows(n *node, label string, depth int) {
+	f.rows = append(f.rows, formRow{node: n, label: label, depth: depth})
+	f.longestLabel = max(f.longestLabel, depth*indentStep+ui.Line{ui.Text(label)}.Width())
+	body := n.body()
+	switch {
+	case n.presence != given:
+	case body.isContainer():
+		f.addChildRows(body, depth+1)
+	case body != n:
+		f.addRows(body, "value", depth+1)
 	}
-	field.Options = []string{unset}
-	for _, choice := range param.Choices {
-		field.Options = append(field.Options, choice.Label)
-	}
-	return field
 }
 
-// fill puts the members of an object in their fields, and empties the other fields.
-func (f *schemaForm) fill(object string) {
-	values := jsontext.Fields(gjson.Parse(object))
-	for i, field := range f.fields {
-		value := values[field.Label]
-		switch {
-		case field.isChoice():
-			isValue := func(choice tool.Choice) bool { return choice.Value == value.Raw }
-			field.Choice = 1 + slices.IndexFunc(f.params[i].Choices, isValue)
-		case value.Type == gjson.JSON:
-			field.Input.Set(jsontext.Compact(value.Raw))
+func (f *schemaForm) addChildRows(container *node, depth int) {
+	for i, child := range container.children {
+		switch child.role {
+		case asElement:
+			f.addRows(child, "["+strconv.Itoa(i)+"]", depth)
+		case asEntry:
+			f.addRows(child.key, "key", depth)
+			f.addRows(child, "value", depth+1)
 		default:
-			field.Input.Set(jsontext.Plain(value))
+			f.addRows(child, child.name(), depth)
 		}
 	}
 }
 
-// object encodes the fields that are filled in. If one cannot be encoded, it gets the focus.
-func (f *schemaForm) object() (string, error) {
-	var object jsontext.Object
-	for i, field := range f.fields {
-		switch {
-		case isEmpty(field):
-		case field.isChoice():
-			object.Set(field.Label, f.params[i].Choices[field.Choice-1].Value)
-		default:
-			value, err := f.params[i].Encode(field.Value())
-			if err != nil {
-				f.Focus(i)
-				return "", err
-			}
-			object.Set(field.Label, value)
-		}
+// focused returns the node with the focus. In a form without rows, that is the root.
+func (f schemaForm) focused() *node {
+	if len(f.rows) == 0 {
+		return f.root
 	}
-	return object.String(), nil
+	return f.rows[f.list.Cursor()].node
 }
 
-// checkRequired gives the focus to the first required field that is empty, and names it.
-func (f *schemaForm) checkRequired() error {
-	for i, field := range f.fields {
-		if field.Required && isEmpty(field) {
-			f.Focus(i)
-			return fmt.Errorf("%s is required", field.Label)
-		}
+func (f *schemaForm) focus(row int) {
+	f.list.Select(row)
+	n := f.focused()
+	f.input = nil
+	if !n.isText() {
+		return
 	}
-	return nil
+	f.input = NewInput("", n.shape.TypeName())
+	if n.presence == given {
+		f.input.Set(n.text)
+	}
 }
 
-func isEmpty(field *Field) bool {
-	if field.isChoice() {
-		return field.Choice == 0
+func (f *schemaForm) moveFocus(step int) {
+	if count := len(f.rows); count > 0 {
+		f.focus((f.list.Cursor() + step + count) % count)
 	}
-	return field.Value() == ""
+}
+
+func (f schemaForm) rowOf(n *node) int {
+	return slices.IndexFunc(f.rows, func(row formRow) bool { return row.node == n })
+}
+
+// focusOn gives the focus to a node's row, or to the row that stands for it.
+func (f *schemaForm) focusOn(n *node) {
+	for ; n != nil; n = n.parent {
+		if row := f.rowOf(n); row >= 0 {
+			f.focus(row)
+			return
+		}
+	}
+}
+
+// focusWithin gives the focus to the first field of a node.
+func (f *schemaForm) focusWithin(n *node) {
+	for n.key == nil && n.isContainer() && n.presence == given && len(n.children) > 0 {
+		n = n.children[0]
+	}
+	if n.key != nil {
+		n = n.key
+	}
+	f.focusOn(n)
+}
+
+// check says why the form cannot be sent, and gives the focus to the field at fault.
+func (f *schemaForm) check(schema string) error {
+	for i, row := range f.rows {
+		if err := row.node.check(); err != nil {
+			f.focus(i)
+			return err
+		}
+	}
+	err := tool.ValidateBranches(schema, f.root.json(false), f.chosenShape)
+	mismatch, ok := errors.AsType[*tool.MismatchError](err)
+	if !ok {
+		return err
+	}
+	atFault, _ := f.root.find(mismatch.Path)
+	f.focusOn(atFault.body())
+	return err
+}
+
+func (f schemaForm) chosenShape(path []string) *tool.Shape {
+	n, exact := f.root.find(path)
+	if !exact {
+		return nil
+	}
+	return n.body().shape
 }

@@ -27,7 +27,7 @@ func TestAnEditorGrowsAndKeepsItsCursorInView(t *testing.T) {
 	size := ui.Size{Width: 12, Height: 3}
 	editor := widget.NewEditor("", "say so")
 	editor.Fit(size)
-	Equal(t, texts(editor.View()), []string{" say so"})
+	Equal(t, texts(editor.View()), []string{" ‹say so›"})
 
 	editor.Insert("one two three")
 	editor.Fit(size)
@@ -64,7 +64,8 @@ func TestArgumentsStayJSONWhenTheFormCannotHoldThem(t *testing.T) {
 	const schema = `{"type": "object", "properties": {"text": {"type": "string"}, "loud": {"type": "boolean"}}}`
 	for object, staysJSON := range map[string]bool{
 		`{"text":"hi","loud":false}`: false,
-		`{"text":""}`:                true,
+		`{"text":""}`:                false,
+		`{"text":"a\r\n"}`:           true,
 		`{"unknown":1}`:              true,
 	} {
 		arguments := widget.NewArguments(schema)
