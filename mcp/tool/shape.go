@@ -120,7 +120,12 @@ func (d *schemaDocument) shape(name string, schemas ...gjson.Result) *Shape {
 	for _, schema := range schemas {
 		parts = d.gather(parts, jsontext.Fields(schema), "")
 	}
-	return d.resolve(name, parts, new(maxUnionSteps))
+	shape := d.resolve(name, parts, new(maxUnionSteps))
+	if len(shape.Choices) == 1 {
+		// The title beside a lone const names the property, and not its value.
+		shape.Choices[0].Label = shape.AllowedValues()[0]
+	}
+	return shape
 }
 
 // resolve merges parts. Each branch of a union uses up one of steps.

@@ -73,20 +73,7 @@ func summarize(err error) string {
 	return strings.Join(words, " ")
 }
 
-func compile(schema string) (*jsonschema.Schema, error) {
-	const location = "mem:///schema.json"
-	document, err := jsonschema.UnmarshalJSON(strings.NewReader(schema))
-	if err != nil {
-		return nil, fmt.Errorf("it is not JSON: %w", err)
-	}
-	compiler := jsonschema.NewCompiler()
-	// The default loader would follow a server's $ref into local files.
-	compiler.UseLoader(jsonschema.SchemeURLLoader{})
-	if err := compiler.AddResource(location, document); err != nil {
-		return nil, fmt.Errorf("it is not JSON: %w", err)
-	}
-	return compiler.Compile(location)
-}
+func compile(schema string) (*jsonschema.Schema, error) { return compileWith(schema, nil) }
 
 // faults lists the root causes of a failure, each with the path of the value at fault.
 func faults(failure *jsonschema.ValidationError) []string {

@@ -16,7 +16,8 @@ import (
 const (
 	petProperty = `{"oneOf": [
 		{"properties": {"kind": {"const": "dog"}}, "required": ["kind"]},
-		{"properties": {"kind": {"const": "cat"}, "lives": {"type": "integer", "maximum": 9}}, "required": ["kind"]}]}`
+		{"properties": {"kind": {"const": "cat", "title": "Kind"}, "lives": {"type": "integer", "maximum": 9}},
+			"required": ["kind"]}]}`
 	listProperty = `{"type": "array", "items": {"type": "integer"}}`
 	mapProperty  = `{"type": "object", "additionalProperties": {"type": "integer"}}`
 )
