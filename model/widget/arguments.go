@@ -118,7 +118,9 @@ func (a Arguments) Keys() []keys.Shortcut {
 		own := []keys.Shortcut{keys.NewLine.Shown(), keys.RawJSON.As("form"), keys.External.Shown()}
 		return append(own, scrolling...)
 	}
-	return slices.Concat(a.form.keys(), keys.Shown(keys.RawJSON, keys.External), a.form.blankKey(), scrolling)
+	// A narrow footer drops the later keys, so those that are hardest to guess come first.
+	first := append(a.form.containerKeys(), keys.RawJSON.Shown())
+	return slices.Concat(first, a.form.movingKeys(), keys.Shown(keys.External), a.form.blankKey(), scrolling)
 }
 
 // Act takes an action, and reports whether it was one of this widget's.

@@ -49,6 +49,7 @@ func TestTheFormSendsWhatItShows(t *testing.T) {
 	for name, c := range map[string]struct{ property, keys, shown, sent string }{
 		"a placeholder":       {property: `{"type": "string"}`, shown: "‹string›", sent: `{}`},
 		"an empty text":       {property: `{"type": "string"}`, keys: "ctrl+t", shown: `""`, sent: `{"p":""}`},
+		"an erased blank":     {property: `{"type": "string"}`, keys: "ctrl+t backspace", sent: `{}`},
 		"null":                {property: `{"type": ["integer", "null"]}`, keys: "ctrl+t", sent: `{"p":null}`},
 		"a large integer":     {property: `{"type": "integer", "default": ` + large + `}`, sent: `{"p":` + large + `}`},
 		"an untouched object": {property: nested, shown: "‹object", sent: `{}`},

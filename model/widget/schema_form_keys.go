@@ -15,13 +15,19 @@ import (
 // maxNameInKey bounds the name of a field in the label of a key.
 const maxNameInKey = 16
 
-func (f schemaForm) keys() []keys.Shortcut {
+// movingKeys lists the keys that go through the fields, and through the options of one.
+func (f schemaForm) movingKeys() []keys.Shortcut {
 	shortcuts := keys.Hidden(keys.PreviousField, keys.Up, keys.Down)
-	shortcuts = append(shortcuts, keys.NextField.Shown().HiddenIf(len(f.rows) < 2))
-	n := f.focused()
-	if n.isChoice() {
+	if f.focused().isChoice() {
 		shortcuts = append(shortcuts, keys.Right.As("change"), keys.Left.Hidden())
 	}
+	return append(shortcuts, keys.NextField.Shown().HiddenIf(len(f.rows) < 2))
+}
+
+// containerKeys lists the keys that add and remove.
+func (f schemaForm) containerKeys() []keys.Shortcut {
+	var shortcuts []keys.Shortcut
+	n := f.focused()
 	if target := n.growable(); target != nil {
 		label := "add to "
 		if target.presence != given {
@@ -142,7 +148,7 @@ func (f *schemaForm) grow(container *node) {
 	f.focusWithin(added)
 }
 
-// remove leaves the focus on what held the node, so that a second press does not take its neighbour unseen.
+// remove leaves the focus on what held the node.
 func (f *schemaForm) remove(n *node) {
 	if n == nil {
 		return
@@ -223,11 +229,13 @@ func (f *schemaForm) typeIn(msg tea.Msg) bool {
 }
 
 func (f *schemaForm) typeText(msg tea.Msg) bool {
+	n := f.focused()
 	changed := f.input.Type(msg)
-	if !changed {
+	key, _ := msg.(tea.KeyPressMsg)
+	erasesBlank := key.Code == tea.KeyBackspace && n.text == ""
+	if !changed && !erasesBlank {
 		return false
 	}
-	n := f.focused()
 	n.text = f.input.Value()
 	switch {
 	case n.text != "":
