@@ -9,6 +9,7 @@ import (
 	"patchbay/internal/agent"
 	"patchbay/internal/agent/threads"
 	"patchbay/internal/text/redact"
+	"patchbay/internal/workspace"
 	"patchbay/model/keys"
 	"patchbay/model/screen"
 	"patchbay/model/widget"
@@ -31,9 +32,10 @@ const (
 
 // approval is the dialog that asks about each waiting call in turn.
 type approval struct {
-	secrets *redact.Redactor
-	planID  string
-	calls   []threads.PlannedCall
+	secrets  *redact.Redactor
+	snapshot *workspace.Snapshot
+	planID   string
+	calls    []threads.PlannedCall
 	// current is the place in calls of the one that is shown.
 	current   int
 	decisions []agent.Decision
@@ -96,6 +98,8 @@ func (a approval) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 	switch msg := msg.(type) {
 	case screen.Resize:
 		a.size = msg.Size
+	case screen.Refresh:
+		a.snapshot = msg.Snapshot
 	case screen.JSONEdited:
 		a.arguments.TakeEdit(msg)
 	case screen.Typed:
@@ -143,8 +147,7 @@ func (a *approval) actOnCall(action keys.Action) screen.Effects {
 		return a.decide(agent.Decision{Type: agent.Approve})
 	case keys.EditCall:
 		a.stage = editingArguments
-		a.arguments = widget.NewArguments("{}")
-		a.arguments.SetJSON(a.call().Arguments)
+		a.arguments = argumentsEditor(a.snapshot, a.call())
 	case keys.Reject:
 		a.stage = explainingRejection
 		a.reason = widget.NewInput("", "tell the model why, or what to do instead; optional")

@@ -24,7 +24,7 @@ func TestEachDecisionInTheApprovalDialog(t *testing.T) {
 	term.sees(asked, "1 of 3", "server       s", "holds a secret of yours, shown as [masked TOKEN]")
 	term.press("y").sees(asked, "2 of 3")
 	term.press("n", "use another", enter).sees(asked, "3 of 3")
-	term.press("e", up, ctrlE, strings.Repeat(backspace, 5), `fixed"`, enter)
+	term.press("e", strings.Repeat(backspace, len("typo")), "fixed", enter)
 	term.sees("Results:", "rejected this call. use another", "changed the arguments")
 	Contains(t, m.Read("events"), "write:very-secret-token\nwrite:fixed\n")
 
