@@ -79,9 +79,8 @@ func (f *Field) valueView(width int, focused bool) ui.Line {
 	}
 }
 
-// optionsView shows all the options if they fit, and otherwise only the chosen one. None is chosen at -1.
-func optionsView(options []string, chosen, width int) ui.Line {
-	var line ui.Line
+// allOptions shows the options side by side. None is chosen at -1.
+func allOptions(options []string, chosen, width int) (line ui.Line, fits bool) {
 	for i, option := range options[:min(len(options), max(width, 1))] {
 		if i == chosen {
 			line = append(line, ui.S(themes.Active, "● "+ui.Brief(option)+"  "))
@@ -89,7 +88,12 @@ func optionsView(options []string, chosen, width int) ui.Line {
 			line = append(line, ui.Faint("○ "+ui.Brief(option)+"  "))
 		}
 	}
-	if line.Width() <= width {
+	return line, line.Width() <= width
+}
+
+// optionsView shows all the options if they fit, and otherwise only the chosen one.
+func optionsView(options []string, chosen, width int) ui.Line {
+	if line, fits := allOptions(options, chosen, width); fits {
 		return line
 	}
 	if chosen < 0 {

@@ -60,10 +60,8 @@ func (f schemaForm) valueView(n *node, focused bool) ui.Line {
 	switch {
 	case n.presence == givenAsNull:
 		return ui.Line{ui.Code("null"), ui.Faint("  " + asPlaceholder("no value"))}
-	case n.isChoice() && n.isRequired():
-		return optionsView(n.options(), n.chosen(), width)
 	case n.isChoice():
-		return optionsView(slices.Concat([]string{asPlaceholder("unset")}, n.options()), n.chosen()+1, width)
+		return choiceView(n, width)
 	case n.isContainer():
 		return containerView(n)
 	case n.presence == given && n.text == "":
@@ -75,6 +73,18 @@ func (f schemaForm) valueView(n *node, focused bool) ui.Line {
 	}
 	start := n.text[:runeStart(n.text, min(len(n.text), (width+1)*utf8.UTFMax))]
 	return ui.Line{ui.Text(markTabs(markBreaks(start)))}.Truncate(width)
+}
+
+// choiceView offers to leave an optional value out only where there is room, and never counts that as an option.
+func choiceView(n *node, width int) ui.Line {
+	options := n.options()
+	if !n.isRequired() {
+		withUnset := slices.Concat([]string{asPlaceholder("unset")}, options)
+		if line, fits := allOptions(withUnset, n.chosen()+1, width); fits {
+			return line
+		}
+	}
+	return optionsView(options, n.chosen(), width)
 }
 
 func containerView(n *node) ui.Line {
