@@ -170,6 +170,12 @@ func (r callRun) call(ctx context.Context, server *workspace.Server, arguments s
 	}
 	result, err := r.hub.Call(ctx, caller, server.Name, definition.Name, arguments)
 	progress.erase()
+	// Wrong arguments are sent all the same, since a server's author wants to see how they are refused.
+	if _, refused := errors.AsType[*link.RPCError](err); refused || result.IsError {
+		if mismatch := tool.Validate(definition.Schema, arguments); mismatch != nil {
+			r.console.warn("warning: the arguments do not fit the tool's schema: %s", mismatch)
+		}
+	}
 	if err != nil {
 		return result, err
 	}
