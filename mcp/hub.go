@@ -34,6 +34,8 @@ type Options struct {
 	Version  string
 	// Live is for long runs: it restarts servers that fail, and follows their notices.
 	Live bool
+	// OnDemand leaves each local server idle until its first request, with the lists that it gave last time.
+	OnDemand bool
 	// Authorize adds credentials to one remote server's requests.
 	Authorize func(config.Launch, http.RoundTripper) http.RoundTripper
 	// Ask gets the questions that no caller takes. If it is nil they are declined.

@@ -11,16 +11,20 @@ import (
 type Status string
 
 // These are the statuses. The last three are for servers that may not run. A server that the Hub has stopped
-// is Disabled too.
+// is Disabled too. One that is Idle has a remembered catalog, and starts at its first request.
 const (
 	Connecting      Status = "connecting"
 	OK              Status = "ok"
+	Idle            Status = "idle"
 	Unauthenticated Status = "unauthenticated"
 	Failed          Status = "error"
 	Untrusted       Status = "untrusted"
 	Denied          Status = "denied"
 	Disabled        Status = "disabled"
 )
+
+// Offers reports whether a server with this status has a catalog, and takes requests.
+func (s Status) Offers() bool { return s == OK || s == Idle }
 
 // State is one server at one moment. It is never changed once published.
 type State struct {

@@ -26,6 +26,8 @@ type Options struct {
 	AdHoc *config.Entry
 	// Live follows changes to the files, and restarts servers that fail.
 	Live bool
+	// OnDemand leaves each local server idle until its first request.
+	OnDemand bool
 	// Attended means that a person answers the servers' questions.
 	Attended bool
 	// Logins needs only what differs from the defaults. Its home and its secrets are the run's.
@@ -127,6 +129,7 @@ func newWorkspace(opts Options) *Workspace {
 		Watchdog:  w.Watchdog,
 		Version:   opts.Version,
 		Live:      opts.Live,
+		OnDemand:  opts.OnDemand,
 		Authorize: w.tokens.Transport,
 	}
 	if opts.Attended {
