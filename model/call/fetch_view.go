@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"patchbay/ui"
+	"patchbay/ui/markdown"
 )
 
 // View implements screen.Screen.
@@ -56,6 +57,6 @@ func (f Fetch) description() []ui.Line {
 	}
 	room := f.request.layout.form.Inside()
 	var page ui.Page
-	page.Line(ui.Muted(ui.Brief(f.listing.Description)))
+	page.Line(ui.Muted(markdown.Summary(f.listing.Description)))
 	return append(ui.AtMost(page.Indented(room.Width), max(room.Height/descriptionShare, 1)), nil)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"patchbay/ui"
+	"patchbay/ui/markdown"
 	"patchbay/ui/views"
 )
 
@@ -64,7 +65,7 @@ func (t Tool) formView() []ui.Line {
 // headingLines lays out the description, and what the person must know before they send the form.
 func (t Tool) headingLines(room ui.Size) []ui.Line {
 	var description, notices ui.Page
-	description.Line(views.Effect(t.definition), ui.Space(2), ui.Muted(ui.Brief(t.definition.Description)))
+	description.Line(views.Effect(t.definition), ui.Space(2), ui.Muted(markdown.Summary(t.definition.Description)))
 	if t.isGone {
 		notices.Line(ui.Warn("The server no longer has this tool."))
 	} else if t.hasChanged {

@@ -13,6 +13,7 @@ import (
 	"patchbay/model/screen"
 	"patchbay/model/widget"
 	"patchbay/ui"
+	"patchbay/ui/markdown"
 	"patchbay/ui/views"
 )
 
@@ -133,7 +134,7 @@ func (t *toolItems) Row(i, width int) ui.Line {
 	return slices.Concat(
 		ui.Cell(ui.Muted(found.server), min(t.longestServer, width/4)),
 		ui.Cell(ui.Text(ui.Brief(found.Name)), min(t.longestName, width*2/3)),
-		ui.Line{ui.Faint(ui.Brief(found.Description))},
+		ui.Line{ui.Faint(markdown.Summary(found.Description))},
 	)
 }
 

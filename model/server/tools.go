@@ -12,6 +12,7 @@ import (
 	"patchbay/model/screen"
 	"patchbay/model/widget"
 	"patchbay/ui"
+	"patchbay/ui/markdown"
 	"patchbay/ui/views"
 )
 
@@ -148,7 +149,7 @@ func (t toolItems) Rank(i int, query string) widget.Rank {
 func (t toolItems) Row(i, width int) ui.Line {
 	definition := t.catalog.Tools[i]
 	name := ui.Text(ui.Brief(definition.Name))
-	note := ui.Muted(ui.Brief(definition.Description))
+	note := ui.Muted(markdown.Summary(definition.Description))
 	if !t.catalog.Matches[i].Kept {
 		name = ui.Faint(ui.Brief(definition.Name))
 		note = ui.Faint("filtered out")

@@ -9,6 +9,7 @@ import (
 	"patchbay/mcp/tool"
 	"patchbay/themes"
 	"patchbay/ui"
+	"patchbay/ui/markdown"
 )
 
 const (
@@ -124,9 +125,9 @@ func (f schemaForm) about() *ui.Page {
 	for described.shape.Help() == "" && described.role != asProperty {
 		described = described.parent
 	}
-	page.Text(themes.Muted, described.shape.Help())
+	markdown.Description(page, themes.Muted, 0, described.shape.Help())
 	if body := n.body(); body.shape.Help() != described.shape.Help() {
-		page.Text(themes.Muted, body.shape.Help())
+		markdown.Description(page, themes.Muted, 0, body.shape.Help())
 	}
 	return page
 }
