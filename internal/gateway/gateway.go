@@ -8,6 +8,8 @@
 //     needs a server runs as a pendingRequest, which passes progress and questions back to the client.
 //  3. The hook leaves the reply in the exchange, and the transport sends it in place of mcp-go's own.
 //
+// A Relay (relay.go) takes the same path with handlers of its own, which serve one server unchanged.
+//
 // contract_test.go has a test for each thing that this assumes of mcp-go.
 package gateway
 
@@ -84,7 +86,9 @@ func New(ctx context.Context, opts Options) *Gateway {
 	work := opts.Workspace
 	g := &Gateway{hub: work.Hub, snapshots: work, lifetime: ctx}
 	g.instructions = newInstructionKeeper(work)
-	g.server = newServer(opts.Version, g.hooks())
+	hooks := g.hooks(g.handlerFor)
+	g.addInstructions(hooks)
+	g.server = newServer(opts.Version, hooks)
 	g.catalogs = newCatalogKeeper(work, opts.Reserved, g.announce)
 	g.resources = newGatherer(work.Hub.Resources, func() { g.announce(mcpgo.MethodNotificationResourcesListChanged) })
 	g.prompts = newGatherer(work.Hub.Prompts, func() { g.announce(mcpgo.MethodNotificationPromptsListChanged) })
@@ -108,20 +112,25 @@ func newServer(version string, hooks *server.Hooks) *server.MCPServer {
 }
 
 // hooks lets the gateway read each request as it was sent, and answer it before mcp-go does.
-func (g *Gateway) hooks() *server.Hooks {
+func (g *Gateway) hooks(handlerFor func(mcpgo.MCPMethod) handler) *server.Hooks {
 	hooks := &server.Hooks{}
 	hooks.AddOnRequestInitialization(func(ctx context.Context, _, message any) error {
 		exchangeOf(ctx).accept(message.(json.RawMessage))
 		return nil
 	})
 	hooks.AddBeforeAny(func(ctx context.Context, _ any, method mcpgo.MCPMethod, _ any) {
-		handle := g.handlerFor(method)
+		handle := handlerFor(method)
 		if handle == nil {
 			return
 		}
 		ex := exchangeOf(ctx)
 		ex.answer(ctx, method, handle(ctx, ex))
 	})
+	return hooks
+}
+
+// addInstructions puts the servers' instructions in the handshake.
+func (g *Gateway) addInstructions(hooks *server.Hooks) {
 	hooks.AddAfterInitialize(
 		func(ctx context.Context, _ any, _ *mcpgo.InitializeRequest, result *mcpgo.InitializeResult) {
 			result.Instructions = g.instructions.forHandshake(ctx)
@@ -129,7 +138,6 @@ func (g *Gateway) hooks() *server.Hooks {
 	hooks.AddAfterDiscover(func(ctx context.Context, _ any, _ *mcpgo.DiscoverRequest, result *mcpgo.DiscoverResult) {
 		result.Instructions = g.instructions.forHandshake(ctx)
 	})
-	return hooks
 }
 
 // handler answers one request of a client.
@@ -174,10 +182,14 @@ func (g *Gateway) followChanges(changes *notify.Signal) {
 	_ = g.hub.Settle(ctx)
 	cancel()
 	g.catalogs.allowLists()
+	g.onEachChange(changes, func() { g.instructions.save(g.catalogs.refresh()) })
+}
 
+// onEachChange runs look at once, and then after each change until the gateway ends.
+func (g *Gateway) onEachChange(changes *notify.Signal, look func()) {
 	for g.lifetime.Err() == nil {
 		changed := changes.Next()
-		g.instructions.save(g.catalogs.refresh())
+		look()
 		select {
 		case <-changed:
 			time.Sleep(refreshDelay)

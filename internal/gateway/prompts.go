@@ -68,10 +68,7 @@ func (g *Gateway) complete(ctx context.Context, ex *exchange, caller mcp.Caller)
 	if err != nil {
 		return failureReply(err)
 	}
-	argument := ex.params["argument"]
-	name := argument.Get("name").Str
-	values := stringValues(ex.params["context"].Get("arguments"))
-	values[name] = argument.Get("value").Str
+	name, values := argumentToComplete(ex)
 	suggestions, err := g.hub.Complete(ctx, caller, target.server, target.Listing, name, values)
 	if err != nil {
 		return failureReply(err)
@@ -79,9 +76,22 @@ func (g *Gateway) complete(ctx context.Context, ex *exchange, caller mcp.Caller)
 	return reply{result: conform.Completion(suggestions.Raw)}
 }
 
+// argumentToComplete returns the argument's name, and the values of all arguments so far.
+func argumentToComplete(ex *exchange) (string, map[string]string) {
+	argument := ex.params["argument"]
+	name := argument.Get("name").Str
+	values := stringValues(ex.params["context"].Get("arguments"))
+	values[name] = argument.Get("value").Str
+	return name, values
+}
+
+func isPromptReference(reference gjson.Result) bool {
+	return reference.Get("type").Str == "ref/prompt"
+}
+
 // findReference finds the prompt or the resource template that a completion is for.
 func (g *Gateway) findReference(ctx context.Context, reference gjson.Result) (route, error) {
-	if reference.Get("type").Str == "ref/prompt" {
+	if isPromptReference(reference) {
 		return g.findPrompt(ctx, reference.Get("name").Str)
 	}
 	template, err := g.findResource(ctx, reference.Get("uri").Str)

@@ -43,11 +43,15 @@ type stdioConn struct {
 	answers syncMap[string, chan gjson.Result]
 }
 
+func newStdioConn(mcpServer *server.MCPServer, out io.Writer) *stdioConn {
+	return &stdioConn{server: mcpServer, out: newFrameWriter(out), inputClosed: make(chan struct{})}
+}
+
 // ServeStdio serves one client until it has closed in and has all its replies, as a script that pipes requests in
 // expects. Each request has a timeout of its own. ServeStdio returns at once if nothing reads out any more, or if the
 // Gateway ends.
 func (g *Gateway) ServeStdio(in io.Reader, out *os.File) error {
-	conn := &stdioConn{server: g.server, out: newFrameWriter(out), inputClosed: make(chan struct{})}
+	conn := newStdioConn(g.server, out)
 	ctx, closeSession := conn.openSession(g.lifetime)
 	defer closeSession()
 
