@@ -1,0 +1,114 @@
+package shared
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"time"
+)
+
+// Action is what a caller wants of the holder.
+type Action string
+
+// These are the actions. Any build may ask any other for ActionStop and ActionList, so their names and the members
+// that they use must never change.
+const (
+	ActionAttach  Action = "attach"
+	ActionRestart Action = "restart"
+	ActionStop    Action = "stop"
+	ActionList    Action = "list"
+)
+
+// Request is the first line from a caller.
+type Request struct {
+	Action Action `json:"action"`
+	Build  string `json:"build"`
+	// Name is the server to stop, or "" for all of them.
+	Name string `json:"name,omitempty"`
+	// Launch is decoded only if the builds are equal, since another build may give it another shape.
+	Launch json.RawMessage `json:"launch,omitempty"`
+	// StartTimeout is how long the caller waits for the server to start.
+	StartTimeout time.Duration `json:"startTimeout,omitempty"`
+}
+
+// Reply is the first line from the holder.
+type Reply struct {
+	Build string `json:"build"`
+	// HolderPID is the process id of the holder itself.
+	HolderPID int `json:"holderPid"`
+	// Error says why the request failed.
+	Error string `json:"error,omitempty"`
+	// Leaving means that the holder is about to end and has done nothing, so the caller may start another.
+	Leaving bool `json:"leaving,omitempty"`
+	// Servers holds those that were stopped, or else those that run.
+	Servers []Server `json:"servers,omitempty"`
+	// Welcome is the answer to ActionAttach.
+	Welcome Welcome `json:"welcome,omitzero"`
+}
+
+// Server is one process of the holder's.
+type Server struct {
+	Name string `json:"name"`
+	// PID is 0 while the server starts.
+	PID     int `json:"pid"`
+	Callers int `json:"callers"`
+}
+
+// Welcome describes the process that a caller has attached to.
+type Welcome struct {
+	PID int `json:"pid"`
+	// Protocol is the revision that the server itself speaks.
+	Protocol string `json:"protocol"`
+	// Notices are sentences for the person, such as that the server has started afresh after it was lost.
+	Notices []string `json:"notices,omitempty"`
+}
+
+// eventMark starts the line of an Event. No line of JSON starts with it.
+const eventMark = '!'
+
+// Event is a line of the holder's own, between those of MCP. One of its fields is set.
+type Event struct {
+	Log *LogLine `json:"log,omitempty"`
+	// End is the last line of a connection.
+	End *EndError `json:"end,omitempty"`
+}
+
+// LogLine is a line of the server's log. Its secrets are not masked.
+type LogLine struct {
+	Time time.Time `json:"time"`
+	// Source is one of those of package journal.
+	Source string `json:"source"`
+	Text   string `json:"text"`
+	// Past means that the line is from before this caller attached.
+	Past bool `json:"past,omitempty"`
+}
+
+// EndError says why a session has ended.
+type EndError struct {
+	Reason string `json:"reason"`
+	// Stopped means that the person has stopped the server, so only a new request should start it again.
+	Stopped bool `json:"stopped,omitempty"`
+}
+
+func (e *EndError) Error() string { return e.Reason }
+
+// WriteEvent sends an event in one write, which keeps it apart from the lines that others write.
+func WriteEvent(w io.Writer, event Event) error {
+	encoded, err := json.Marshal(event)
+	if err != nil {
+		return err
+	}
+	line := append([]byte{eventMark}, encoded...)
+	_, err = w.Write(append(line, '\n'))
+	return err
+}
+
+func readLine[T Request | Reply | Event](reader *bufio.Reader) (T, error) {
+	var message T
+	line, err := reader.ReadBytes('\n')
+	if err != nil {
+		return message, err
+	}
+	err = json.Unmarshal(line, &message)
+	return message, err
+}
