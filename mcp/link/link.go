@@ -66,6 +66,8 @@ type Options struct {
 	HTTP *HTTPState
 	// Changed is called when something changes on the server. It must not block.
 	Changed func(Change)
+	// Logged, if not nil, takes each message of the server's protocol log. It must not block.
+	Logged func(LogMessage)
 	// Ask answers a question. Its context has the values of the call that raised it, where that is known.
 	Ask func(context.Context, tool.Question) tool.Answer
 }

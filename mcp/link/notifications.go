@@ -45,4 +45,8 @@ func (l *Link) logMessage(params gjson.Result) {
 	for line := range strings.Lines(text) {
 		l.opts.Journal.Print(level, line)
 	}
+	if l.opts.Logged != nil {
+		data := cmp.Or(params.Get("data").Raw, "null")
+		l.opts.Logged(LogMessage{Level: mcpgo.LoggingLevel(level), Logger: params.Get("logger").Str, Data: data})
+	}
 }
