@@ -81,6 +81,7 @@ func (h Home) RereadSettings(previous Settings) Settings {
 	s.readTimeouts(user, managed)
 	s.Theme = user.scalar("patchbay", "theme")
 	s.TokensInFiles = s.readChoice(user, "patchbay", "token_store", "auto", "file") == "file"
+	s.checkActivity()
 	s.readModels(user, managed)
 	s.warnOfIgnoredNames(user)
 	return s
@@ -97,7 +98,7 @@ func (s *Settings) reportEnvError() {
 
 // warnOfIgnoredNames looks only at the table [patchbay], since any other may hold keys of dcode's.
 func (s *Settings) warnOfIgnoredNames(user *document) {
-	known := []string{"connect_timeout", "context_tokens", "theme", "token_store", "tool_search"}
+	known := []string{"connect_timeout", "context_tokens", "theme", "token_store", "tool_search", keyActivity}
 	present := maps.Keys(user.section("patchbay"))
 	for _, key := range slices.Sorted(present) {
 		if !slices.Contains(known, key) {
