@@ -14,6 +14,7 @@ const (
 	Demo
 	Help
 	Trust
+	Activity
 	Theme
 	Reveal
 	ShowWaiting

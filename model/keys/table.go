@@ -34,8 +34,8 @@ func Table() []Group {
 			bind(Bottom, "end G", "bottom", "To the bottom"),
 			bind(Left, "left h", "left", "Previous pane or choice"),
 			bind(Right, "right l", "right", "Next pane or choice"),
-			bind(DetailUp, "K shift+up", "scroll up", "Scroll the detail up"),
-			bind(DetailDown, "J shift+down", "scroll", "Scroll the detail down"),
+			bind(DetailUp, "K shift+up", "scroll up", "Scroll the detail up; on the Overview, the calls"),
+			bind(DetailDown, "J shift+down", "scroll", "Scroll the detail down; on the Overview, the calls"),
 			bind(Search, "/", "search", "Search; on the Overview, find a tool on any server"),
 			bind(NextMatch, "n", "next match", "Next match in a text"),
 			bind(PreviousMatch, "N", "previous match", "Previous match in a text"),
@@ -44,6 +44,9 @@ func Table() []Group {
 			bind(Copy, "y ctrl+y", "copy", "Copy what is shown"),
 			bind(Save, "s ctrl+s", "save", "Save a result or a filter; export a log or the traffic"),
 			bind(Back, "esc", "back", "Back out"),
+		}},
+		{Title: "The Overview", Bindings: []Binding{
+			bind(Activity, "A", "activity", "Give the whole tab to the calls and the clients, or go back"),
 		}},
 		{Title: "Forms", Bindings: []Binding{
 			bind(NextField, "tab", "next field", "Next field"),
