@@ -22,6 +22,8 @@ type Grant struct {
 	origin string
 	// envDigest is the digest of the approved content of an envFile in the project, or anyEnvFile.
 	envDigest string
+	// delegated is set if another process has made the decision, and has expanded the definition.
+	delegated *config.Launch
 }
 
 // Valid reports whether the grant came from a decision.
@@ -43,6 +45,9 @@ func (g Grant) WithFilter(filter config.Filter) Grant {
 func (g Grant) Launch(env settings.Env) (config.Launch, error) {
 	if !g.valid {
 		return config.Launch{}, errors.New("this server has not been allowed to start")
+	}
+	if g.delegated != nil {
+		return *g.delegated, nil
 	}
 	launch, err := g.spec.Expand(env)
 	if err != nil || launch.EnvFile == "" {

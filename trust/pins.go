@@ -11,13 +11,15 @@ import (
 // Pins remembers one server's tool definitions as the person first saw or last accepted them.
 type Pins struct {
 	record settings.Record[map[string]string]
+	// keptElsewhere means that the process which delegated the server compares its tools.
+	keptElsewhere bool
 }
 
 // Pins finds the pins of the server. They belong to its name and to its origin, which is usually a file.
 func (g Grant) Pins(home settings.Home) Pins {
 	fileName := g.spec.Name + "-" + jsontext.ShortDigest(g.origin) + ".json"
 	path := home.StatePath("tools", fileName)
-	return Pins{record: settings.Record[map[string]string]{Path: path}}
+	return Pins{record: settings.Record[map[string]string]{Path: path}, keptElsewhere: g.IsDelegated()}
 }
 
 // Drift is a tool that differs from its pin.
@@ -43,6 +45,9 @@ func pinned(definition tool.Definition) string {
 
 // Check lists the tools that differ, by name. The first tools that a server ever lists are pinned as they are.
 func (p Pins) Check(tools []tool.Definition) (map[string]Drift, error) {
+	if p.keptElsewhere {
+		return nil, nil
+	}
 	stored, err := p.record.LoadJSON()
 	if err == nil && !stored.IsObject() {
 		if len(tools) == 0 {

@@ -54,6 +54,7 @@ func topCommands(a *app) []*cobra.Command {
 		newTrustCommand(a),
 		newGatewayCommand(a),
 		newDoctorCommand(a),
+		newHolderCommand(a),
 	}
 }
 
@@ -73,6 +74,7 @@ func newMCPCommand(a *app) *cobra.Command {
 		newEnableCommand(a),
 		newDisableCommand(a),
 		newImportCommand(a),
+		newStopCommand(a),
 		a.acceptAdHoc(newLoginCommand(a)),
 		a.acceptAdHoc(newLogoutCommand(a)),
 	)

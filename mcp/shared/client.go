@@ -141,12 +141,17 @@ func exchange(ctx context.Context, conn net.Conn, reader *bufio.Reader, request 
 		reply, err = readLine[Reply](reader)
 	}
 	inTime := stopWatching()
+	otherBuild := request.Build != "" && reply.Build != request.Build
 	switch {
 	case !inTime:
 		return Reply{}, context.Cause(ctx)
-	case err != nil || reply.Leaving:
+	case err != nil:
 		return Reply{}, errLeaving
-	case request.Build != "" && reply.Build != request.Build:
+	case reply.Leaving && otherBuild:
+		return Reply{}, fmt.Errorf("%w: it is another build. If patchbay was upgraded, restart this client", errLeaving)
+	case reply.Leaving:
+		return Reply{}, errLeaving
+	case otherBuild:
 		return Reply{}, &OtherBuildError{Servers: reply.Servers}
 	case reply.Error != "":
 		return Reply{}, errors.New(reply.Error)

@@ -1,0 +1,91 @@
+package holder
+
+import (
+	"context"
+	"fmt"
+
+	"patchbay/mcp/shared"
+)
+
+// serve answers the first line of a connection, and stays for the session if that begins one.
+func (h *holder) serve(ctx context.Context, caller *shared.Caller) {
+	defer caller.Close()
+	stopWatching := context.AfterFunc(ctx, func() { _ = caller.Close() })
+	request, delegation, err := caller.ReadRequest()
+	stopWatching()
+
+	var reply shared.Reply
+	switch {
+	case err != nil:
+		reply.Error = "the background process cannot read the request: " + err.Error()
+	case request.Action == shared.ActionList:
+		reply.Servers = h.list()
+	case request.Action == shared.ActionStop:
+		reply.Servers = h.stop(request.Name)
+	case !delegation.Valid():
+		reply = h.refuseOtherBuild()
+	case request.Action == shared.ActionRestart:
+		restarted := ending{reason: "it was restarted", asked: true}
+		reply.Servers = h.endAll(restarted, delegation.Launch().Equal)
+	case request.Action == shared.ActionAttach:
+		h.attach(caller, delegation, request.StartTimeout)
+		return
+	default:
+		reply.Error = fmt.Sprintf("the background process has no action %q", request.Action)
+	}
+	// A caller that has gone needs no reply.
+	_ = caller.Reply(reply)
+}
+
+func (h *holder) list() []shared.Server {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var servers []shared.Server
+	for _, p := range h.processes {
+		servers = append(servers, p.describe())
+	}
+	return servers
+}
+
+// stop ends the processes of a name, or all of them for "". The holder leaves with the last.
+func (h *holder) stop(name string) []shared.Server {
+	stopped := ending{reason: "it was stopped by `patchbay mcp stop`", asked: true, stopped: true}
+	servers := h.endAll(stopped, func(launch shared.Launch) bool { return name == "" || launch.Name == name })
+	h.losses.forget(name)
+	h.leaveIfEmpty()
+	return servers
+}
+
+// endAll ends the processes whose launch matches, and returns them once they are gone.
+func (h *holder) endAll(why ending, matches func(shared.Launch) bool) []shared.Server {
+	var ended []*process
+	var servers []shared.Server
+	h.mu.Lock()
+	for _, p := range h.processes {
+		if matches(p.launch) {
+			ended = append(ended, p)
+			servers = append(servers, p.describe())
+			p.end(why)
+		}
+	}
+	h.mu.Unlock()
+	for _, p := range ended {
+		<-p.gone
+	}
+	return servers
+}
+
+// refuseOtherBuild makes way for the caller's build only if no server's state is lost by that.
+func (h *holder) refuseOtherBuild() shared.Reply {
+	leaving := h.leaveIfEmpty()
+	return shared.Reply{Leaving: leaving, Servers: h.list(), Error: "the background process is another build"}
+}
+
+func (h *holder) leaveIfEmpty() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(h.processes) == 0 {
+		h.leave()
+	}
+	return h.leaving
+}
