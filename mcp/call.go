@@ -27,9 +27,8 @@ type Caller struct {
 	ReadsLinkErrors bool
 }
 
-// Call runs a tool. A tool's own failure is a Result with IsError, not an error.
-// A call that may have reached the server is never sent again.
-func (h *Hub) Call(ctx context.Context, caller Caller, server, name, arguments string) (tool.Result, error) {
+// call is Call without the record of it.
+func (h *Hub) call(ctx context.Context, caller Caller, server, name, arguments string) (tool.Result, error) {
 	if err := tool.CheckObject(arguments); err != nil {
 		return tool.Result{}, err
 	}

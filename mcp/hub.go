@@ -20,6 +20,7 @@ import (
 	"patchbay/internal/sys/notify"
 	"patchbay/internal/sys/proc"
 	"patchbay/internal/text/redact"
+	"patchbay/mcp/activity"
 	"patchbay/mcp/config"
 	"patchbay/mcp/link"
 	"patchbay/mcp/tool"
@@ -32,6 +33,8 @@ type Options struct {
 	Secrets  *redact.Redactor
 	Watchdog *proc.Watchdog
 	Version  string
+	// Activity records each call of a tool. If it is nil, none is recorded.
+	Activity *activity.Recorder
 	// Live is for long runs: it restarts servers that fail, and follows their notices.
 	Live bool
 	// OnDemand leaves each local server idle until its first request, with the lists that it gave last time.

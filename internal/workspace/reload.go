@@ -81,6 +81,7 @@ func (w *Workspace) readConfigs() {
 func (w *Workspace) readSettings() {
 	current := w.Home.RereadSettings(w.policy.Settings)
 	w.policy.Settings = current
+	w.recorder.Switch(current.RecordsActivity())
 	if current.Err != nil {
 		w.addProblem(fmt.Errorf("%w. Until then no project server starts", current.Err))
 	}

@@ -12,6 +12,7 @@ import (
 	"patchbay/internal/sys/proc"
 	"patchbay/internal/text/redact"
 	"patchbay/mcp"
+	"patchbay/mcp/activity"
 	"patchbay/mcp/config"
 	"patchbay/trust"
 )
@@ -54,6 +55,7 @@ type Workspace struct {
 
 	live         bool
 	tokens       *auth.Store
+	recorder     *activity.Recorder
 	stopWatching context.CancelFunc
 	watching     sync.WaitGroup
 
@@ -122,6 +124,7 @@ func newWorkspace(opts Options) *Workspace {
 		opts.Logins.Network = w.Home.Transport()
 	}
 	w.tokens = auth.NewStore(opts.Logins)
+	w.recorder = activity.NewRecorder(activity.NewStore(w.Home), w.Sources.Project, w.Secrets)
 
 	hubOptions := mcp.Options{
 		Home:      w.Home,
@@ -131,6 +134,7 @@ func newWorkspace(opts Options) *Workspace {
 		Live:      opts.Live,
 		OnDemand:  opts.OnDemand,
 		Authorize: w.tokens.Transport,
+		Activity:  w.recorder,
 	}
 	if opts.Attended {
 		hubOptions.Ask = w.Questions.Ask
@@ -175,6 +179,7 @@ func (w *Workspace) Close() {
 	w.stopWatching()
 	w.Hub.Close()
 	w.watching.Wait()
+	w.recorder.Close()
 	w.tokens.Close()
 	w.Watchdog.Close()
 }
