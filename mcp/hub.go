@@ -63,6 +63,7 @@ type Hub struct {
 	connections atomic.Int64
 	// running counts the supervisors.
 	running sync.WaitGroup
+	family  family
 
 	mu       sync.Mutex
 	timeouts Timeouts
@@ -109,6 +110,7 @@ func (h *Hub) Apply(grants []trust.Grant, timeouts Timeouts) {
 	for _, s := range leaving {
 		s.stop()
 	}
+	h.updateBranches(grants)
 	h.Changed.Fire()
 }
 
@@ -121,6 +123,7 @@ func (h *Hub) Close() {
 	}
 	h.mu.Unlock()
 	h.running.Wait()
+	h.closeFamily()
 }
 
 // States returns the current state of every server, in the order of the grants.

@@ -87,6 +87,9 @@ func (h *Hub) start(grant trust.Grant, previous *server) *server {
 	if previous != nil {
 		s.journal = previous.journal
 	}
+	if inTrunk := h.journalInTrunk(s.name); inTrunk != nil {
+		s.journal = inTrunk
+	}
 	s.loop.Store(h.editLoops[s.name])
 	s.state.Store(&State{
 		Name:    s.name,
@@ -136,6 +139,7 @@ func (s *server) setFilter(filter config.Filter) {
 }
 
 func (s *server) reconnect() {
+	s.hub.reconnectBranches(s.name)
 	s.httpState.Reset()
 	s.update(func(state *State) {
 		s.dropLink(phaseConnecting)

@@ -24,6 +24,14 @@ type Snapshot struct {
 
 // Snapshot returns the present state. It only reads memory, and changes nothing.
 func (w *Workspace) Snapshot() *Snapshot {
+	if w.trunk != nil {
+		return w.trunk.snapshotOf(w.Hub)
+	}
+	return w.snapshotOf(w.Hub)
+}
+
+// snapshotOf joins the plans with the states in a Hub, which is the workspace's own or a branch of that.
+func (w *Workspace) snapshotOf(hub *mcp.Hub) *Snapshot {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	snapshot := &Snapshot{
@@ -37,7 +45,7 @@ func (w *Workspace) Snapshot() *Snapshot {
 		snapshot.Problems = append(slices.Clip(w.problems), w.watchErr.Error())
 	}
 	running := map[string]*mcp.State{}
-	for _, state := range w.Hub.States() {
+	for _, state := range hub.States() {
 		running[state.Name] = state
 	}
 	for _, plan := range w.plans {

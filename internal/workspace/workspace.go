@@ -53,6 +53,8 @@ type Workspace struct {
 	Secrets  *redact.Redactor
 	Watchdog *proc.Watchdog
 
+	// trunk is nil unless ForClient made this Workspace.
+	trunk        *Workspace
 	live         bool
 	tokens       *auth.Store
 	recorder     *activity.Recorder
