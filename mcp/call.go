@@ -25,6 +25,8 @@ type Caller struct {
 	Ask      func(context.Context, tool.Question) tool.Answer
 	// ReadsLinkErrors means that the caller itself shows the links in a server's error, so nobody is asked.
 	ReadsLinkErrors bool
+	// Logs takes what the server logs while it works on the request.
+	Logs *LogListener
 }
 
 // call is Call without the record of it.
@@ -141,7 +143,7 @@ func (h *Hub) Follow(ctx context.Context, caller Caller, server, uri string, fol
 		return err
 	}
 	err = s.request(ctx, caller, resendAlways, func(ctx context.Context, conn connection) error {
-		return conn.link.Follow(ctx, uri, follow)
+		return s.follow(ctx, conn.link, uri, follow)
 	})
 	s.update(func(state *State) {
 		// A resource that is followed already keeps its count.

@@ -132,6 +132,7 @@ func listTools(ctx context.Context, l *link.Link) ([]tool.Definition, []string, 
 
 // adopt makes a new link follow the resources that the last one followed, and publishes it.
 func (s *supervisor) adopt(ctx context.Context, l *link.Link, tools []tool.Definition, warnings []string) error {
+	s.restoreListeners(ctx, l)
 	for uri := range s.state.Load().Followed {
 		if err := l.Follow(ctx, uri, true); err != nil {
 			s.journal.Print(journal.Patchbay, "cannot follow "+uri+": "+err.Error())

@@ -59,6 +59,8 @@ type Hub struct {
 
 	opts     Options
 	dialects dialects
+	// listeners wait for logs and for updates to resources.
+	listeners listeners
 	// connections counts all that were ever made, which gives each a number.
 	connections atomic.Int64
 	// running counts the supervisors.

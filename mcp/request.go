@@ -46,6 +46,9 @@ func (s *server) request(ctx context.Context, caller Caller, rule resendRule, se
 		if err != nil {
 			return err
 		}
+		if caller.Logs.wantsDebug() {
+			askForDebugLogs(ctx, conn.link)
+		}
 		call := s.calls.begin(ctx, caller)
 		waiter := link.Waiter{
 			Progress: caller.Progress,

@@ -153,6 +153,9 @@ func (s *server) reconnect() {
 
 // handleChange takes the server's notice that something has changed.
 func (s *server) handleChange(change link.Change) {
+	if change.Resource != "" {
+		s.hub.listeners.subscribersOf(s.name).notify(change.Resource)
+	}
 	if change.Tools {
 		s.markToolsOutdated()
 	}
