@@ -37,6 +37,10 @@ func (e *UnavailableError) Error() string {
 	return fmt.Sprintf("server %q is %s: %s", e.Server, e.Status, e.Reason)
 }
 
+func (s *server) unavailable(status Status, reason string) error {
+	return &UnavailableError{Server: s.name, Status: status, Reason: reason, LoginCommand: s.grant.Spec().LoginCommand}
+}
+
 // isBroken reports whether err is that of a request that got no answer.
 func isBroken(err error) bool {
 	_, broken := errors.AsType[*link.BrokenError](err)

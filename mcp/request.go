@@ -59,7 +59,7 @@ func (s *server) request(ctx context.Context, caller Caller, rule resendRule, se
 		err = send(link.WithWaiter(call.ctx, waiter), conn)
 		s.calls.finish(call)
 		if required, ok := errors.AsType[*auth.RequiredError](err); ok {
-			err = &UnavailableError{Server: s.name, Status: Unauthenticated, Reason: required.Reason}
+			err = s.unavailable(Unauthenticated, required.Reason)
 		}
 		if sends == maxSends || !rule.allows(err) {
 			return s.hub.opts.Secrets.Error(err)

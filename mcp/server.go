@@ -194,7 +194,7 @@ func (s *server) awaitLink(ctx context.Context, mayWake bool) (connection, error
 			s.wakeIfDown()
 		case phase == phaseDown || phase == phaseStopped:
 			state := current.state
-			return connection{}, &UnavailableError{Server: s.name, Status: state.Status, Reason: state.Reason}
+			return connection{}, s.unavailable(state.Status, state.Reason)
 		}
 		select {
 		case <-changed:

@@ -133,6 +133,7 @@ func (w *Workspace) watchedPaths() []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	paths := []string{w.Home.SettingsFile(), w.Home.EnvFile(), w.Home.ManagedFile, w.Home.StatePath("always.json")}
+	paths = append(paths, w.Home.StatePath("shared.json"))
 	paths = append(paths, w.tokens.Dirs()...)
 	paths = append(paths, plugins.StateFiles(w.Home)...)
 	for _, file := range w.files {

@@ -75,6 +75,8 @@ type Workspace struct {
 	only []string
 	// adHoc is nil unless the command line gives the server.
 	adHoc *adHocRun
+	// sharesNothing gives this run a process of its own for each server, whatever the person has chosen.
+	sharesNothing bool
 }
 
 // Open reads the files. It starts, contacts and expands nothing.

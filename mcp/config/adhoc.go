@@ -87,6 +87,7 @@ func adHocName(target []string) string {
 // AdHocFile puts the entry in a file that is on no disk. The server runs in the working directory.
 func (s Sources) AdHocFile(entry Entry) File {
 	entry.Place = s.place(AdHoc, entry.Name)
+	entry.LoginCommand = entry.Advice("login")
 	return File{Scope: AdHoc, Found: true, Entries: []Entry{entry}}
 }
 

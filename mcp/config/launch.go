@@ -139,7 +139,7 @@ func (s Spec) Expand(env settings.Env) (Launch, error) {
 		return launch, err
 	}
 	if !launch.Remote() {
-		if !launch.sets(projectVariable) {
+		if !launch.sets(projectVariable) && !s.Sharing.AcrossProjects {
 			launch.Env = append(launch.Env, Pair{Name: projectVariable, Value: s.Place.Project})
 		}
 		return launch, nil

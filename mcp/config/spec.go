@@ -62,6 +62,7 @@ type Spec struct {
 	Timeout time.Duration
 	// StartTimeout, if not zero, is the entry's own limit on the start.
 	StartTimeout time.Duration
+	Sharing      Sharing
 
 	Command string
 	Args    []string
@@ -76,6 +77,8 @@ type Spec struct {
 	// NeedsLogin is set by "auth": "oauth".
 	NeedsLogin bool
 	OAuth      OAuth
+	// LoginCommand is the command that logs in, for a server that has no name to do that by.
+	LoginCommand string
 	// NoFallback means that SSE is not tried when HTTP fails.
 	NoFallback bool
 	Retry      Retry
