@@ -88,7 +88,7 @@ func TestAFaultyCommandLineIsAUsageError(t *testing.T) {
 		{line: "memory list", message: "--agent DIR"},
 		{line: "serve", message: "--agent DIR"},
 		{line: "serve --drain -1s", message: "--drain cannot be less"},
-		{line: "gateway --listen 8000", message: "the panel serves HTTP"},
+		{line: "gateway --listen 0.0.0.0:8000", message: "serves this machine alone"},
 	}
 	for _, c := range cases {
 		t.Run(c.line, func(t *testing.T) {

@@ -9,12 +9,13 @@ import (
 
 	"patchbay/internal/gateway"
 	"patchbay/internal/settings"
+	"patchbay/internal/workspace"
 	"patchbay/mcp/config"
 	"patchbay/mcp/config/foreign"
 )
 
 // printGatewayEntry prints what another MCP client needs in its config to use the gateway.
-func printGatewayEntry(console *console, environ []string, flags globalFlags, opts gatewayOptions) error {
+func printGatewayEntry(a *app, opts gatewayOptions) error {
 	client, err := foreign.FindClient(opts.client)
 	if err != nil {
 		return usageError{err}
@@ -22,13 +23,16 @@ func printGatewayEntry(console *console, environ []string, flags globalFlags, op
 	if client.LocalOnly && opts.listen != "" {
 		return usagef("the config of %s takes no address, only a program to start; leave out --listen", client.Name)
 	}
-	home, err := settings.Locate(environ)
+	if err := checkOnlyOfEntry(a, opts); err != nil {
+		return err
+	}
+	home, err := settings.Locate(a.environ)
 	if err != nil {
 		return err
 	}
 	var spec config.Spec
 	if opts.listen == "" {
-		spec, err = stdioGatewaySpec(home, flags, client)
+		spec, err = stdioGatewaySpec(home, a.flags, client, opts.only)
 	} else {
 		spec, err = httpGatewaySpec(home, opts.listen)
 	}
@@ -37,21 +41,33 @@ func printGatewayEntry(console *console, environ []string, flags globalFlags, op
 	}
 	spec.Name = "patchbay"
 
-	console.warn("Add this to %s:", client.File)
-	err = console.write(client.Entry(spec))
+	a.console.warn("Add this to %s:", client.File)
+	err = a.console.write(client.Entry(spec))
 	if spec.Remote() {
-		console.warn("It holds your token, so keep it out of git. It works while `patchbay --listen %s` runs.",
-			opts.listen)
+		a.console.warn("It holds your token, so keep it out of git. "+
+			"It works while `patchbay --listen %s` or `patchbay gateway --listen %[1]s` runs.", opts.listen)
 	}
 	return err
 }
 
-// httpGatewaySpec describes the gateway of a panel that listens on an address.
-func httpGatewaySpec(home settings.Home, listen string) (config.Spec, error) {
-	address, err := gateway.Address(listen)
-	if err != nil {
-		return config.Spec{}, usagef("--listen: %w", err)
+// checkOnlyOfEntry finds a wrong name now, and not once it is in a client's config.
+func checkOnlyOfEntry(a *app, opts gatewayOptions) error {
+	if len(opts.only) == 0 {
+		return nil
 	}
+	if opts.listen != "" {
+		return usagef("an entry for HTTP cannot carry --only; give it to `patchbay gateway --listen %s`", opts.listen)
+	}
+	work, err := a.openWorkspace(workspace.Options{})
+	if err != nil {
+		return err
+	}
+	defer work.Close()
+	return checkOnly(work, opts.only)
+}
+
+// httpGatewaySpec describes a gateway that listens on an address.
+func httpGatewaySpec(home settings.Home, address string) (config.Spec, error) {
 	token, err := gateway.Token(home)
 	if err != nil {
 		return config.Spec{}, err
@@ -64,12 +80,17 @@ func httpGatewaySpec(home settings.Home, listen string) (config.Spec, error) {
 }
 
 // stdioGatewaySpec describes a gateway that the client starts, with the same servers as this run has.
-func stdioGatewaySpec(home settings.Home, flags globalFlags, client foreign.Client) (config.Spec, error) {
+func stdioGatewaySpec(
+	home settings.Home, flags globalFlags, client foreign.Client, only []string,
+) (config.Spec, error) {
 	program, err := lastingExecutable()
 	if err != nil {
 		return config.Spec{}, err
 	}
 	spec := config.Spec{Transport: config.Stdio, Command: program, Args: []string{"gateway"}}
+	for _, name := range only {
+		spec.Args = append(spec.Args, "--only", name)
+	}
 
 	pathFlags := []flagValue{
 		{name: "--mcp-config", value: flags.configPath},

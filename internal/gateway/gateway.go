@@ -39,6 +39,10 @@ type Options struct {
 	// Reserved holds the names of the agent's own tools, so that a tool has the same name here as in the agent.
 	Reserved []string
 	Version  string
+	// Only names the servers to serve, and is empty for all. The workspace must have started no others.
+	Only []string
+	// ShowsClient means that panels are told of the client.
+	ShowsClient bool
 }
 
 // hub is the part of mcp.Hub that the gateway uses.
@@ -65,6 +69,7 @@ type snapshotter interface {
 
 // Gateway may serve any number of clients, over any number of transports.
 type Gateway struct {
+	opts      Options
 	hub       hub
 	snapshots snapshotter
 	server    *server.MCPServer
@@ -84,12 +89,17 @@ type Gateway struct {
 // New returns a Gateway on a workspace that has started. It works until ctx ends.
 func New(ctx context.Context, opts Options) *Gateway {
 	work := opts.Workspace
-	g := &Gateway{hub: work.Hub, snapshots: work, lifetime: ctx}
+	snapshots := limitedSnapshots{all: work, only: opts.Only}
+	g := &Gateway{opts: opts, hub: work.Hub, snapshots: snapshots, lifetime: ctx}
 	g.instructions = newInstructionKeeper(work)
+	g.instructions.snapshots = snapshots
 	hooks := g.hooks(g.handlerFor)
 	g.addInstructions(hooks)
+	if opts.ShowsClient {
+		g.addPresence(hooks, work)
+	}
 	g.server = newServer(opts.Version, hooks)
-	g.catalogs = newCatalogKeeper(work, opts.Reserved, g.announce)
+	g.catalogs = newCatalogKeeper(snapshots, opts.Reserved, g.announce)
 	g.resources = newGatherer(work.Hub.Resources, func() { g.announce(mcpgo.MethodNotificationResourcesListChanged) })
 	g.prompts = newGatherer(work.Hub.Prompts, func() { g.announce(mcpgo.MethodNotificationPromptsListChanged) })
 	go g.followChanges(&work.Hub.Changed)

@@ -119,5 +119,5 @@ func TestListenerLetsInOnlyThisMachinesClientsWithTheToken(t *testing.T) {
 		Contains(t, m.exits(2, "--listen", address).err, "use 127.0.0.1:8765")
 	}
 	taken := strings.TrimSuffix(strings.TrimPrefix(entry.Get("url").Str, "http://"), "/mcp")
-	Equal(t, m.open("--listen", taken).sees("another panel may have that port").wait(), 1)
+	Equal(t, m.open("--listen", taken).sees("another gateway may have that port").wait(), 1)
 }
