@@ -68,12 +68,11 @@ func (h *holder) welcome(p *process) shared.Welcome {
 	state := p.state()
 	welcome := shared.Welcome{PID: state.Info.PID, Protocol: state.Info.Protocol}
 	if p.lossIsNews() {
-		welcome.Notices = append(welcome.Notices, afreshNotice)
+		welcome.Afresh = afreshNotice
 	}
-	// Once it is in use, the person knows.
-	if differences := h.differencesFromNamesake(p); len(differences) > 0 && state.Stats.Calls == 0 {
+	if differences := h.differencesFromNamesake(p); len(differences) > 0 {
 		const format = "it has a process of its own, since the one that is shared under that name differs in %s"
-		welcome.Notices = append(welcome.Notices, fmt.Sprintf(format, strings.Join(differences, ", ")))
+		welcome.Apart = fmt.Sprintf(format, strings.Join(differences, ", "))
 	}
 	return welcome
 }

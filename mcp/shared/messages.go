@@ -59,8 +59,10 @@ type Welcome struct {
 	PID int `json:"pid"`
 	// Protocol is the revision that the server itself speaks.
 	Protocol string `json:"protocol"`
-	// Notices are sentences for the person, such as that the server has started afresh after it was lost.
-	Notices []string `json:"notices,omitempty"`
+	// Afresh, if set, tells the person that the last process was lost. It is sent until a tool has been called.
+	Afresh string `json:"afresh,omitempty"`
+	// Apart, if set, tells the person why an older process of the same name is not the one that they get.
+	Apart string `json:"apart,omitempty"`
 }
 
 // eventMark starts the line of an Event. No line of JSON starts with it.
