@@ -187,7 +187,7 @@ func TestContractASessionHoldsOnlyOneSubscription(t *testing.T) {
 func serveTransport(
 	t *testing.T, mcpServer *server.MCPServer, wrap func(http.Handler, http.ResponseWriter, *http.Request),
 ) string {
-	transport := newHTTPTransport(mcpServer)
+	transport := newHTTPTransport(mcpServer, "the-session")
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { wrap(transport, w, r) }))
 	t.Cleanup(func() {
 		web.Close()

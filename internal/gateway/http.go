@@ -9,19 +9,19 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/server"
 	"github.com/tidwall/gjson"
 
+	"patchbay/auth"
 	"patchbay/mcp/link"
 )
 
 const (
-	// sessionIdleLimit is long, since an editor stays open for days and many clients never start a second session.
-	sessionIdleLimit = 7 * 24 * time.Hour
-	headerTimeout    = 10 * time.Second
+	headerTimeout = 10 * time.Second
 
 	// mcp-go puts these around each message on an event stream.
 	eventPrefix = "event: message\ndata: "
@@ -29,13 +29,17 @@ const (
 )
 
 // ServeHTTPOn serves streamable HTTP to whoever has the token, until the Gateway ends.
+// Each client gets a Gateway like this one, with servers of its own.
 func (g *Gateway) ServeHTTPOn(listener net.Listener, token string) error {
-	transport := newHTTPTransport(g.server)
-	// The transport has no listener of its own, so shutting it down cannot fail.
-	defer func() { _ = transport.Shutdown(context.Background()) }()
+	return g.serveHTTP(listener, token, defaultClientLimits())
+}
+
+func (g *Gateway) serveHTTP(listener net.Listener, token string, limits clientLimits) error {
+	routing := g.newRouter(limits)
+	defer routing.clients.endAll()
 
 	mux := http.NewServeMux()
-	mux.Handle(endpoint, guard(token, g.relayHTTP(transport)))
+	mux.Handle(endpoint, guard(token, routing))
 	web := &http.Server{
 		Handler:           mux,
 		ReadHeaderTimeout: headerTimeout,
@@ -51,11 +55,10 @@ func (g *Gateway) ServeHTTPOn(listener net.Listener, token string) error {
 	return err
 }
 
-// newHTTPTransport returns mcp-go's handler for streamable HTTP, which also refuses a Host that is not loopback.
-func newHTTPTransport(mcpServer *server.MCPServer) *server.StreamableHTTPServer {
+// newHTTPTransport returns mcp-go's handler for streamable HTTP, for one client.
+func newHTTPTransport(mcpServer *server.MCPServer, session oneSession) *server.StreamableHTTPServer {
 	return server.NewStreamableHTTPServer(mcpServer,
-		server.WithStateful(true),
-		server.WithSessionIdleTTL(sessionIdleLimit),
+		server.WithSessionIdManager(session),
 		server.WithMaxRequestBodyBytes(link.MaxMessageBytes),
 	)
 }
@@ -80,6 +83,8 @@ func guard(token string, next http.Handler) http.HandlerFunc {
 		"`patchbay gateway --print-config CLIENT --listen ADDRESS` prints an entry with it."
 	return func(w http.ResponseWriter, r *http.Request) {
 		switch {
+		case !auth.IsLoopback(&url.URL{Host: r.Host}):
+			http.Error(w, "The gateway serves this machine alone.", http.StatusForbidden)
 		case isCrossOrigin(r):
 			http.Error(w, "A web page may not use the gateway.", http.StatusForbidden)
 		case !carriesToken(r, token):

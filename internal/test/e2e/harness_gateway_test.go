@@ -35,12 +35,23 @@ func (m machine) withSloppyServer() {
 }
 
 // listening opens the panel with the gateway on, and returns the entry that a client would have for it.
+// Its URL names the client, which revision 2026-07-28 needs.
 func (m machine) listening() (*terminal, gjson.Result) {
 	m.T.Helper()
 	address := fmt.Sprint("127.0.0.1:", freePort(m.T))
 	term := m.open("--listen", address).sees("The gateway is on")
 	config := m.ok("gateway", "--print-config", "claude-code", "--listen", address)
-	return term, gjson.Get(config, "mcpServers.patchbay")
+	return term, withClientName(gjson.Get(config, "mcpServers.patchbay"), "test")
+}
+
+// withClientName returns an entry whose URL has this name for the client, or none if it is empty.
+func withClientName(entry gjson.Result, name string) gjson.Result {
+	old := entry.Get("url").Str
+	address, _, _ := strings.Cut(old, "?")
+	if name != "" {
+		address += "?client=" + name
+	}
+	return gjson.Parse(strings.Replace(entry.Raw, old, address, 1))
 }
 
 // asClient is a second patchbay, which speaks 2026-07-28, with the gateway as its one server.

@@ -61,16 +61,13 @@ func TestTheNewestRevisionGetsQuestionsProgressAndNotices(t *testing.T) {
 	}
 }
 
-func TestClientsShareThePanelsServersAndFilters(t *testing.T) {
+func TestClientsGetThePanelsFiltersAndQuestions(t *testing.T) {
 	m := newMachine(t)
 	m.Servers(UserFile, "a", m.Recorded("a"))
 	term, entry := m.listening()
 
-	// Two clients reach the same process.
-	one := asClient(t, entry.Raw)
-	two := asClient(t, entry.Raw)
-	Equal(t, Call(t, one, "gate", "a_whoami", "{}"), Call(t, two, "gate", "a_whoami", "{}"))
-	Equal(t, len(m.Started("a")), 1)
+	two := asClient(t, withClientName(entry, "two").Raw)
+	Equal(t, Call(t, two, "gate", "a_say", `{"text":"hi"}`), "hi")
 
 	// A filter reaches the clients. The panel sees its one tool again through itself, and does not pass that on.
 	m.Servers(UserFile, "a", With(m.Recorded("a"), `"allowedTools": ["ask"]`), "self", entry.Raw)
@@ -118,6 +115,6 @@ func TestListenerLetsInOnlyThisMachinesClientsWithTheToken(t *testing.T) {
 	for _, address := range []string{"0.0.0.0:8765", ":8765", "example.com:8765"} {
 		Contains(t, m.exits(2, "--listen", address).err, "use 127.0.0.1:8765")
 	}
-	taken := strings.TrimSuffix(strings.TrimPrefix(entry.Get("url").Str, "http://"), "/mcp")
+	taken := strings.TrimSuffix(strings.TrimPrefix(entry.Get("url").Str, "http://"), "/mcp?client=test")
 	Equal(t, m.open("--listen", taken).sees("another gateway may have that port").wait(), 1)
 }
