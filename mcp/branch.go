@@ -52,6 +52,17 @@ func (h *Hub) Resume() {
 	h.setResting(false)
 }
 
+// IsResting reports whether the Hub is a branch that rests. Changed fires when that changes.
+func (h *Hub) IsResting() bool {
+	trunk := h.family.trunk
+	if trunk == nil {
+		return false
+	}
+	trunk.mu.Lock()
+	defer trunk.mu.Unlock()
+	return h.family.resting
+}
+
 func (h *Hub) setResting(resting bool) {
 	trunk := h.family.trunk
 	trunk.mu.Lock()

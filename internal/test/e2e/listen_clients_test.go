@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"syscall"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -37,10 +36,10 @@ func TestTwoClientsWithOneEntryGetAProcessEach(t *testing.T) {
 
 	// A process ends with its client's session, and the rest end with the panel.
 	one.Close()
-	Eventually(t, "the first process to end", func() bool { return syscall.Kill(first, 0) != nil })
+	Eventually(t, "the first process to end", func() bool { return !running(first) })
 	Equal(t, pidOf(two), second)
 	Contains(t, postCall(printed, "a_whoami", "{}"), "?client=NAME")
 	term.press("q")
 	Equal(t, term.wait(), 0)
-	Equal(t, syscall.Kill(second, 0) == nil, false)
+	Equal(t, running(second), false)
 }
