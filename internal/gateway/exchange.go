@@ -26,8 +26,11 @@ type exchange struct {
 
 	// id is the request's id, as JSON.
 	id        string
+	method    mcpgo.MCPMethod
 	params    map[string]gjson.Result
 	cancelled bool
+	// previous, if not nil, is closed once the request that this one must follow has ended.
+	previous <-chan struct{}
 	// frame is the whole reply if the gateway made it, and nil if the reply is mcp-go's.
 	frame atomic.Pointer[string]
 }
@@ -43,12 +46,24 @@ func exchangeOf(ctx context.Context) *exchange {
 	return ctx.Value(exchangeKey{}).(*exchange)
 }
 
-// accept reads the request as the client sent it.
-func (ex *exchange) accept(message json.RawMessage) {
+// read takes in the request as the client sent it.
+func (ex *exchange) read(message json.RawMessage) {
 	fields := jsontext.Fields(gjson.ParseBytes(message))
 	ex.id = fields["id"].Raw
+	ex.method = mcpgo.MCPMethod(fields["method"].Str)
 	ex.params = jsontext.Fields(fields["params"])
-	ex.onAccepted()
+}
+
+func (ex *exchange) awaitPrevious(ctx context.Context) error {
+	if ex.previous == nil {
+		return nil
+	}
+	select {
+	case <-ex.previous:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // answer leaves a reply for the transport to send.

@@ -8,6 +8,8 @@
 //     needs a server runs as a pendingRequest, which passes progress and questions back to the client.
 //  3. The hook leaves the reply in the exchange, and the transport sends it in place of mcp-go's own.
 //
+// Logs (logs.go) and updates to resources (subscriptions.go) reach a client through an outbox.
+//
 // A Relay (relay.go) takes the same path with handlers of its own, which serve one server unchanged.
 //
 // contract_test.go has a test for each thing that this assumes of mcp-go.
@@ -60,6 +62,9 @@ type hub interface {
 		ctx context.Context, caller mcp.Caller, server string,
 		listing tool.Listing, argument string, values map[string]string,
 	) (tool.Suggestions, error)
+	Subscribe(ctx context.Context, caller mcp.Caller, server, uri string, updated func(string)) (func(), error)
+	WakeSubscribed(ctx context.Context)
+	ListenToLogs(ctx context.Context, listener *mcp.LogListener) (stop func())
 }
 
 // snapshotter is the part of the workspace that the gateway uses.
@@ -84,6 +89,10 @@ type Gateway struct {
 	instructions *instructionKeeper
 	// suspended holds the requests that wait for a client to come back with an answer, by their requestState.
 	suspended syncMap[string, *pendingRequest]
+	// sessions holds the subscriptions and the log level of each session, by its id.
+	sessions syncMap[string, *sessionState]
+	// relayed is the name of the one server of a Relay, and "" in any other Gateway.
+	relayed string
 }
 
 // New returns a Gateway on a workspace that has started. It works until ctx ends.
@@ -106,15 +115,16 @@ func New(ctx context.Context, opts Options) *Gateway {
 	return g
 }
 
-// newServer returns a server that claims tools, prompts, resources and completions, and has none of its own.
+// newServer returns a server that claims tools, prompts, resources, completions and logs, and has none of its own.
 func newServer(version string, hooks *server.Hooks) *server.MCPServer {
 	const (
 		announcesChanges   = true
-		takesSubscriptions = false
+		takesSubscriptions = true
 	)
 	return server.NewMCPServer(Name, version,
 		server.WithHooks(hooks),
 		server.WithCompletions(),
+		server.WithLogging(),
 		server.WithToolCapabilities(announcesChanges),
 		server.WithPromptCapabilities(announcesChanges),
 		server.WithResourceCapabilities(takesSubscriptions, announcesChanges),
@@ -125,7 +135,10 @@ func newServer(version string, hooks *server.Hooks) *server.MCPServer {
 func (g *Gateway) hooks(handlerFor func(mcpgo.MCPMethod) handler) *server.Hooks {
 	hooks := &server.Hooks{}
 	hooks.AddOnRequestInitialization(func(ctx context.Context, _, message any) error {
-		exchangeOf(ctx).accept(message.(json.RawMessage))
+		ex := exchangeOf(ctx)
+		ex.read(message.(json.RawMessage))
+		g.keepOrder(ctx, ex)
+		ex.onAccepted()
 		return nil
 	})
 	hooks.AddBeforeAny(func(ctx context.Context, _ any, method mcpgo.MCPMethod, _ any) {
@@ -134,8 +147,14 @@ func (g *Gateway) hooks(handlerFor func(mcpgo.MCPMethod) handler) *server.Hooks 
 			return
 		}
 		ex := exchangeOf(ctx)
-		ex.answer(ctx, method, handle(ctx, ex))
+		outcome := handle(ctx, ex)
+		if state, found := g.sessionOf(ctx); found {
+			state.outbox.flush(ctx)
+		}
+		ex.answer(ctx, method, outcome)
 	})
+	hooks.AddBeforeSubscriptionsListen(g.listen)
+	g.trackSessions(hooks)
 	return hooks
 }
 
@@ -173,7 +192,7 @@ func (g *Gateway) handlerFor(method mcpgo.MCPMethod) handler {
 	case mcpgo.MethodCompletionComplete:
 		return g.resumable(g.complete)
 	default:
-		return nil
+		return g.sessionHandlerFor(method)
 	}
 }
 
@@ -200,6 +219,7 @@ func (g *Gateway) onEachChange(changes *notify.Signal, look func()) {
 	for g.lifetime.Err() == nil {
 		changed := changes.Next()
 		look()
+		g.hub.WakeSubscribed(g.lifetime)
 		select {
 		case <-changed:
 			time.Sleep(refreshDelay)

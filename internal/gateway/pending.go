@@ -18,6 +18,8 @@ const (
 	answerTimeout = 15 * time.Minute
 	// maxQueuedProgress is how many reports may wait for a client that is slow to read them.
 	maxQueuedProgress = 256
+	// maxQueuedLogs is the same for the log messages of one request.
+	maxQueuedLogs = 1024
 )
 
 // pendingRequest is a request that has been forwarded to a server, which has not replied yet.
@@ -27,7 +29,9 @@ const (
 type pendingRequest struct {
 	cancel context.CancelFunc
 	// progress is nil if the client has not asked for any.
-	progress  chan tool.Progress
+	progress chan tool.Progress
+	// logs is nil unless the request itself has asked for them.
+	logs      chan notice
 	questions chan openQuestion
 	// abandoned is closed when the client has given the request up.
 	abandoned chan struct{}
@@ -48,6 +52,11 @@ func (g *Gateway) resumable(forward forwarder) handler {
 	return func(ctx context.Context, ex *exchange) reply {
 		if state := ex.params["requestState"].Str; state != "" {
 			return g.resume(ctx, ex, state)
+		}
+		if level := requestLogLevel(ctx); level != "" {
+			if err := checkLogLevel(level); err != nil {
+				return failureReply(err)
+			}
 		}
 		pending := g.start(ctx, ex, forward)
 		return g.awaitReply(ctx, ex, pending)
@@ -70,6 +79,10 @@ func (g *Gateway) start(ctx context.Context, ex *exchange, forward forwarder) *p
 	if ex.progressToken().Exists() {
 		pending.progress = make(chan tool.Progress, maxQueuedProgress)
 		caller.Progress = pending.queueProgress
+	}
+	if level := requestLogLevel(ctx); level != "" {
+		pending.logs = make(chan notice, maxQueuedLogs)
+		caller.Logs = g.logListener(level, pending.queueLog)
 	}
 	go func() {
 		stopWatching := context.AfterFunc(g.lifetime, cancel)
@@ -97,12 +110,14 @@ func (g *Gateway) callerFor(from client, pending *pendingRequest) mcp.Caller {
 	return mcp.Caller{Label: from.name, Session: session, Ask: ask}
 }
 
-// awaitReply passes on the server's progress and questions, until there is a reply for this exchange.
+// awaitReply passes on the server's progress, logs and questions, until there is a reply for this exchange.
 func (g *Gateway) awaitReply(ctx context.Context, ex *exchange, pending *pendingRequest) reply {
 	for {
 		select {
 		case progress := <-pending.progress:
 			ex.reportProgress(ctx, progress)
+		case message := <-pending.logs:
+			ex.notify(ctx, message.method, message.params)
 		case question := <-pending.questions:
 			if server.IsModernRequest(ctx) {
 				return g.suspend(pending, question)
@@ -111,6 +126,10 @@ func (g *Gateway) awaitReply(ctx context.Context, ex *exchange, pending *pending
 		case <-pending.done:
 			for len(pending.progress) > 0 {
 				ex.reportProgress(ctx, <-pending.progress)
+			}
+			for len(pending.logs) > 0 {
+				message := <-pending.logs
+				ex.notify(ctx, message.method, message.params)
 			}
 			return pending.reply
 		case <-ctx.Done():
@@ -155,6 +174,14 @@ func (g *Gateway) resume(ctx context.Context, ex *exchange, state string) reply 
 func (p *pendingRequest) queueProgress(progress tool.Progress) {
 	select {
 	case p.progress <- progress:
+	default:
+	}
+}
+
+// queueLog drops a message if the queue is full, as queueProgress does.
+func (p *pendingRequest) queueLog(message notice) {
+	select {
+	case p.logs <- message:
 	default:
 	}
 }

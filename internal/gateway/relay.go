@@ -31,7 +31,7 @@ type Relay struct {
 
 // NewRelay returns a Relay for the Hub's server of that name. It works until ctx ends.
 func NewRelay(ctx context.Context, hub *mcp.Hub, name string) *Relay {
-	r := &Relay{gateway: &Gateway{hub: hub, lifetime: ctx}, hub: hub, name: name}
+	r := &Relay{gateway: &Gateway{hub: hub, lifetime: ctx, relayed: name}, hub: hub, name: name}
 	hooks := r.gateway.hooks(r.handlerFor)
 	r.gateway.server = newServer("", hooks)
 	go r.followChanges()
@@ -81,7 +81,7 @@ func (r *Relay) handlerFor(method mcpgo.MCPMethod) handler {
 	case mcpgo.MethodCompletionComplete:
 		return r.forward(r.complete)
 	default:
-		return nil
+		return r.gateway.sessionHandlerFor(method)
 	}
 }
 

@@ -107,6 +107,9 @@ func (g *Gateway) readResource(ctx context.Context, ex *exchange, caller mcp.Cal
 // findResource returns the server that has a URI, with that server's own spelling of it.
 // It refuses if it is not clear which server that is.
 func (g *Gateway) findResource(ctx context.Context, uri string) (route, error) {
+	if g.relayed != "" {
+		return route{server: g.relayed, Listing: tool.Listing{URI: uri}}, nil
+	}
 	if strings.HasPrefix(uri, aliasScheme) {
 		return g.resolveAlias(ctx, uri)
 	}

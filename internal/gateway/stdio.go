@@ -43,6 +43,12 @@ type stdioConn struct {
 	answers syncMap[string, chan gjson.Result]
 }
 
+// stdioSession is a session of mcp-go's, with the way to its client.
+type stdioSession struct {
+	*server.InProcessSession
+	out *frameWriter
+}
+
 func newStdioConn(mcpServer *server.MCPServer, out io.Writer) *stdioConn {
 	return &stdioConn{server: mcpServer, out: newFrameWriter(out), inputClosed: make(chan struct{})}
 }
@@ -80,7 +86,8 @@ func (g *Gateway) ServeStdio(in io.Reader, out *os.File) error {
 
 // openSession returns a context for the requests of a new session, and a function that ends the session.
 func (c *stdioConn) openSession(ctx context.Context) (context.Context, context.CancelFunc) {
-	session := server.NewInProcessSessionWithHandlers(rand.Text(), nil, c, nil)
+	inProcess := server.NewInProcessSessionWithHandlers(rand.Text(), nil, c, nil)
+	session := stdioSession{InProcessSession: inProcess, out: c.out}
 	ctx, cancel := context.WithCancel(c.server.WithContext(ctx, session))
 	// Registering fails only for an id that is in use, and this one is new.
 	_ = c.server.RegisterSession(ctx, session)
@@ -131,6 +138,9 @@ func (c *stdioConn) dispatch(ctx context.Context, message []byte) {
 		c.deliverAnswer(message)
 	case method == mcpgo.MethodInitialize:
 		c.initialized.Store(true)
+		c.handleNow(ctx, message)
+	case method == mcpgo.MethodSetLogLevel:
+		// The level must hold for the request on the next line.
 		c.handleNow(ctx, message)
 	case method == mcpgo.MethodNotificationCancelled:
 		c.endSubscription(gjson.GetBytes(message, "params.requestId").Raw)
@@ -204,11 +214,5 @@ func (c *stdioConn) replyTo(ctx context.Context, message []byte, onAccepted func
 }
 
 func (c *stdioConn) notify(_ context.Context, method string, params map[string]any) {
-	c.out.send(mcpgo.JSONRPCNotification{
-		JSONRPC: mcpgo.JSONRPC_VERSION,
-		Notification: mcpgo.Notification{
-			Method: method,
-			Params: mcpgo.NotificationParams{AdditionalFields: params},
-		},
-	})
+	c.out.send(notice{method: method, params: params}.notification())
 }

@@ -44,7 +44,15 @@ func (s *Server) answer(ctx context.Context, method string, r request) string {
 		return s.discover()
 	case "initialize":
 		return s.initialize(r.params.Get("protocolVersion").Str)
-	case "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe":
+	case "ping":
+		return result(`{}`)
+	case "logging/setLevel":
+		if r.params.Get("level").Str == "debug" {
+			s.record("debugging")
+		}
+		return result(`{}`)
+	case "resources/subscribe", "resources/unsubscribe":
+		s.record(method + " " + r.params.Get("uri").Str)
 		return result(`{}`)
 	case "tools/list":
 		return s.listTools(int(r.params.Get("cursor").Int()))

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -66,7 +67,8 @@ func (s *Server) call(ctx context.Context, r request) string {
 	case "big":
 		return text(numberedLines(int(arguments.Get("bytes").Int())))
 	case "log":
-		r.send(notice("notifications/message", `{"level":"warning","data":`+arguments.Get("text").Raw+`}`))
+		level := cmp.Or(arguments.Get("level").Raw, `"warning"`)
+		r.send(notice("notifications/message", `{"level":`+level+`,"data":`+arguments.Get("text").Raw+`}`))
 		return text("logged")
 	}
 	if !s.lists(r.params.Get("name").Str) {
