@@ -47,6 +47,9 @@ type Client struct {
 	Home settings.Home
 }
 
+// Socket returns the path at which the holder listens.
+func (c Client) Socket() string { return placeOf(c.Home).socket }
+
 // Attach connects to the process of a launch, and first starts the holder and the server if need be. It returns once
 // the server works. The context bounds only that. Session.Read calls log for each line of the server's log.
 func (c Client) Attach(ctx context.Context, launch Launch, log func(LogLine)) (*Session, error) {
