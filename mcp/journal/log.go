@@ -47,14 +47,17 @@ func (j *Journal) maskedLine(stored storedLine) Line {
 }
 
 // Print adds a line.
-func (j *Journal) Print(source, text string) {
+func (j *Journal) Print(source, text string) { j.PrintAt(time.Now(), source, text) }
+
+// PrintAt adds a line that was written at another moment.
+func (j *Journal) PrintAt(written time.Time, source, text string) {
 	text = strings.TrimRight(text, "\r\n")
 	wasCut := len(text) >= maxLineBytes
 	if wasCut {
 		// The copy lets the rest of the text be freed.
 		text = strings.Clone(text[:maxLineBytes])
 	}
-	line := Line{Time: time.Now(), Source: source, Text: sanitize.StripColor(text)}
+	line := Line{Time: written, Source: source, Text: sanitize.StripColor(text)}
 	stored := storedLine{Line: line, wasCut: wasCut}
 	j.mu.Lock()
 	j.log.add(stored, len(line.Text))

@@ -39,7 +39,11 @@ func (l *Link) handshake(ctx context.Context, dialect Dialect) error {
 }
 
 func (l *Link) openTransport() error {
-	if l.isRemote() {
+	switch {
+	case l.opts.Shared != nil:
+		// It was opened first, since the holder's answer decides the dialect.
+		return nil
+	case l.isRemote():
 		return l.openRemote()
 	}
 	return l.openLocal()

@@ -15,6 +15,7 @@ type Info struct {
 	Instructions string
 	Transport    config.Transport
 	PID          int
+	Notices      Notices `json:"-"`
 
 	// These say what the server can do.
 	Tools            bool

@@ -3,7 +3,8 @@
 //
 // A request starts in requests.go or lists.go, and calls mcp-go's client. The client hands it to wire, which journals
 // it and sends it through one of mcp-go's transports. Below those are our pipes (stdio.go) or our HTTP client
-// (http.go). Both hand each message to Link.receive, which decides what mcp-go sees of it.
+// (http.go), or the socket of a shared server (shared.go). All hand each message to Link.receive, which decides what
+// mcp-go sees of it.
 //
 // Servers bend the protocol in many ways. Each kind of allowance has one place:
 //
@@ -64,6 +65,8 @@ type Options struct {
 	Authorize func(http.RoundTripper) http.RoundTripper
 	// HTTP is what this link shares with a remote server's other links. If it is nil, the link starts afresh.
 	HTTP *HTTPState
+	// Shared is nil unless the holder keeps the server's process.
+	Shared *Shared
 	// Changed is called when something changes on the server. It must not block.
 	Changed func(Change)
 	// Logged, if not nil, takes each message of the server's protocol log. It must not block.
