@@ -123,7 +123,7 @@ func (s *session) run() {
 	switch {
 	case p.ctx.Err() != nil:
 		why := p.ending()
-		end = shared.EndError{Reason: why.reason, Stopped: why.stopped}
+		end = shared.EndError{Reason: why.reason, Stopped: why.stopped, Restarted: why.asked && !why.stopped}
 	case err != nil:
 		end.Reason = err.Error()
 	default:

@@ -90,6 +90,10 @@ type EndError struct {
 	Reason string `json:"reason"`
 	// Stopped means that the person has stopped the server, so only a new request should start it again.
 	Stopped bool `json:"stopped,omitempty"`
+	// Restarted means that the person has asked for a new process, which callers may attach to at once.
+	Restarted bool `json:"restarted,omitempty"`
+	// HolderGone means that the holder has ended without a word.
+	HolderGone bool `json:"-"`
 }
 
 func (e *EndError) Error() string { return e.Reason }

@@ -28,7 +28,7 @@ func (s *Session) Read(p []byte) (int, error) {
 			return 0, s.end
 		}
 		if err := s.advance(); err != nil {
-			s.end = &EndError{Reason: "the background process that held it has ended"}
+			s.end = &EndError{Reason: "the background process that held it has ended", HolderGone: true}
 		}
 	}
 	count := copy(p, s.unread)
