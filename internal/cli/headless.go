@@ -54,6 +54,7 @@ func assembleAndAnswer(ctx context.Context, a *app, run headlessRun) error {
 	assembled, err := assembly.New(ctx, assembly.Options{
 		Workspace: work,
 		Kind:      assembly.Personal,
+		Headless:  true,
 		Folder:    a.folder,
 		Model:     run.opts.model,
 	})

@@ -42,6 +42,8 @@ const (
 type Options struct {
 	Workspace *workspace.Workspace
 	Kind      Kind
+	// Headless means that a Personal agent runs with no panel.
+	Headless bool
 	// Folder is nil for the built-in agent.
 	Folder *folder.Folder
 	// Model comes before the folder's model and the default one. It may be empty.
@@ -58,6 +60,7 @@ type Assembly struct {
 
 	work *workspace.Workspace
 	kind Kind
+	hub  namedHub
 	// folder is empty, and not nil, for the built-in agent.
 	folder *folder.Folder
 	// sandboxes is nil for an agent that has no sandbox.
@@ -82,6 +85,7 @@ func New(ctx context.Context, opts Options) (*Assembly, error) {
 		StoreLocation: cmp.Or(opts.Store, DefaultStore(opts.Workspace.Home)),
 		work:          opts.Workspace,
 		kind:          opts.Kind,
+		hub:           namedHub{Hub: opts.Workspace.Hub, client: opts.clientName()},
 		folder:        cmp.Or(opts.Folder, &folder.Folder{}),
 	}
 	if a.folder.Sandbox != nil {

@@ -131,7 +131,7 @@ func (a *Assembly) whyCommandsAsk() string {
 }
 
 func (a *Assembly) serverTools() []tools.Server {
-	servers := tools.Servers(a.work.Snapshot(), a.work.Hub, tools.BuiltIn())
+	servers := tools.Servers(a.work.Snapshot(), a.hub, tools.BuiltIn())
 	for i := range servers {
 		servers[i].Tools = a.refusingMasks(servers[i].Tools)
 	}
