@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"patchbay/internal/workspace"
+	"patchbay/mcp/activity"
 	"patchbay/mcp/config"
 	"patchbay/mcp/tool"
 	"patchbay/model/keys"
@@ -18,10 +19,12 @@ import (
 	"patchbay/ui"
 )
 
-// Filters applies a filter for this run, which may block, or plans to save it.
+// Filters applies a filter for this run, which may block, or plans to save it. It also reads the record of calls.
 type Filters interface {
 	ApplyFilter(*workspace.Server, config.Filter)
 	Filtering(*workspace.Server, config.Filter) workspace.Edit
+	Usage(*workspace.Server) (activity.Usage, error)
+	RecordsActivity() bool
 }
 
 // A space or a comma inside a tool's name is shown as one of these, since both separate patterns.
@@ -45,6 +48,14 @@ type Model struct {
 	inList bool
 	list   ui.List
 	size   ui.Size
+
+	// usage is nil until the record of calls has been read.
+	usage         *usage
+	askedForUsage bool
+	// wantsUsed means that the key to keep the used tools came before that.
+	wantsUsed bool
+	// usedObstacle says why that key cannot act, or is "".
+	usedObstacle string
 
 	// The rest is what the patterns make of the tools.
 	matches    []config.Match
@@ -94,6 +105,7 @@ func (m Model) Keys() []keys.Shortcut {
 		focus,
 		[]keys.Shortcut{keys.Enter.As("apply"), keys.Save.Shown(), keys.Back.Shown()},
 		keys.Hidden(keys.FilterMode, keys.ReadOnly, keys.PreviousField),
+		[]keys.Shortcut{keys.UsedOnly.Hidden().OnlyIf(m.usedObstacle == "", m.usedObstacle)},
 		keys.Moves(m.Typing()),
 	)
 }
@@ -102,6 +114,10 @@ func (m Model) Keys() []keys.Shortcut {
 func (m Model) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 	var effects screen.Effects
 	switch msg := msg.(type) {
+	case screen.Refresh:
+		effects = m.askForUsage()
+	case usage:
+		effects = m.takeUsage(msg)
 	case screen.Resize:
 		m.size = msg.Size
 	case screen.EditSaved:
@@ -146,6 +162,8 @@ func (m *Model) act(action keys.Action) screen.Effects {
 		m.setPatterns(!m.allowing, m.patterns)
 	case keys.ReadOnly:
 		m.keepOnly(func(i int) bool { return m.server.CountsAsReadOnly(m.server.Catalog.Tools[i]) })
+	case keys.UsedOnly:
+		return m.keepUsed()
 	case keys.Toggle:
 		m.toggle()
 	default:
@@ -230,9 +248,13 @@ func (m *Model) preview() {
 	m.keptTools = 0
 	m.keptTokens = 0
 	for i, match := range m.matches {
-		if match.Kept {
-			m.keptTools++
-			m.keptTokens += m.server.Catalog.Tools[i].Tokens()
+		if !match.Kept {
+			continue
+		}
+		m.keptTools++
+		// The catalog's figure, which this is compared with, leaves out the tools that no model sees.
+		if definition := m.server.Catalog.Tools[i]; !definition.AppOnly {
+			m.keptTokens += definition.Tokens()
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	. "patchbay/internal/test/kit"
 	"patchbay/internal/test/panel"
 	"patchbay/internal/workspace"
+	"patchbay/mcp/activity"
 	"patchbay/mcp/config"
 	"patchbay/model/filter"
 	"patchbay/model/screen"
@@ -14,6 +15,9 @@ import (
 // filters records what the dialog applies or plans to save.
 type filters struct {
 	applied, planned config.Filter
+	usage            activity.Usage
+	usageErr         error
+	isOff            bool
 }
 
 func (f *filters) ApplyFilter(_ *workspace.Server, filter config.Filter) { f.applied = filter }
@@ -22,6 +26,10 @@ func (f *filters) Filtering(_ *workspace.Server, filter config.Filter) workspace
 	f.planned = filter
 	return workspace.Edit{}
 }
+
+func (f *filters) Usage(*workspace.Server) (activity.Usage, error) { return f.usage, f.usageErr }
+
+func (f *filters) RecordsActivity() bool { return !f.isOff }
 
 func show(t *testing.T) (*panel.Driver, *filters) {
 	server := panel.Server("fs",

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	headerRows = 5
+	headerRows = 6
 	barWidth   = 12
 )
 
@@ -26,7 +26,14 @@ func (m Model) inputWidth() int { return m.size.Width - len(listName(m.allowing)
 
 // View implements screen.Screen.
 func (m Model) View() []ui.Line {
-	header := [headerRows]ui.Line{m.inputLine(), m.hintLine(), m.unmatchedLine(), m.savingLine(), ui.Rule(m.size.Width)}
+	header := [headerRows]ui.Line{
+		m.inputLine(),
+		m.hintLine(),
+		m.usageLine(),
+		m.unmatchedLine(),
+		m.savingLine(),
+		ui.Rule(m.size.Width),
+	}
 	return append(header[:], m.list.View(m.row)...)
 }
 
@@ -59,7 +66,11 @@ func (m Model) savingLine() ui.Line {
 	bar := ui.Bar(float64(m.keptTokens)/float64(max(before, m.keptTokens, 1)), barWidth)
 	tools := ui.Line{ui.Strong(fmt.Sprintf("  %d of %d", m.keptTools, len(m.names))), ui.Muted(" tools kept")}
 	tokens := ui.Line{ui.Muted(ui.Tokens(before) + " → "), ui.Strong(ui.Tokens(m.keptTokens)), ui.Muted(" tokens")}
-	return slices.Concat(ui.Line{ui.Space(ui.Margin)}, bar, ui.Join(tools, tokens))
+	var saved ui.Line
+	if m.keptTokens < before {
+		saved = ui.Line{ui.Muted("saves "), ui.Strong(ui.Tokens(before - m.keptTokens))}
+	}
+	return slices.Concat(ui.Line{ui.Space(ui.Margin)}, bar, ui.Join(tools, tokens, saved))
 }
 
 func (m Model) row(i, width int) ui.Line {
@@ -74,6 +85,7 @@ func (m Model) row(i, width int) ui.Line {
 		ui.Cell(name, min(m.longestName, width*2/5)),
 		ui.Cell(views.Effect(definition), len("destructive")),
 		ui.RightCell(ui.Faint(ui.Tokens(definition.Tokens())), 5),
+		m.callsCell(i),
 		ui.Line{m.reason(i)},
 	)
 }

@@ -71,6 +71,7 @@ const (
 
 	FilterMode
 	ReadOnly
+	UsedOnly
 
 	OpenLink
 	OtherFlow

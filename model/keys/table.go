@@ -83,6 +83,7 @@ func Table() []Group {
 		{Title: "The filter preview", Bindings: []Binding{
 			bind(FilterMode, "ctrl+t", "other list", "Switch between allowedTools and disabledTools"),
 			bind(ReadOnly, "ctrl+r", "read-only", "Keep only the read-only tools"),
+			bind(UsedOnly, "ctrl+o", "used", "Keep only the tools that have been called"),
 		}},
 		{Title: "A server, on its row or in its tab", Bindings: []Binding{
 			bind(Open, "enter", "open",
