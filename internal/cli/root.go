@@ -53,6 +53,7 @@ func topCommands(a *app) []*cobra.Command {
 		newServeCommand(a),
 		newTrustCommand(a),
 		newGatewayCommand(a),
+		newActivityCommand(a),
 		newDoctorCommand(a),
 		newHolderCommand(a),
 	}
