@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"patchbay/mcp/link"
+	"patchbay/mcp/lists"
 	"patchbay/mcp/tool"
 )
 
@@ -45,6 +46,7 @@ func (h *Hub) call(ctx context.Context, caller Caller, server, name, arguments s
 		if err != nil {
 			return err
 		}
+		s.wasCalled.Store(true)
 		sentAt = time.Now()
 		raw, err = conn.link.CallTool(ctx, definition, arguments)
 		return err
@@ -117,13 +119,21 @@ func (h *Hub) Prompt(
 	return tool.ParseResult(raw), h.offerLinks(ctx, caller, server, err)
 }
 
-// Resources lists a server's resources and templates.
+// Resources lists a server's resources and templates. Those of an idle server come from memory.
 func (h *Hub) Resources(ctx context.Context, caller Caller, server string) ([]tool.Listing, error) {
+	listings, isIdle, err := h.idleListings(ctx, server, func(state *State) lists.Items { return state.resources })
+	if isIdle || err != nil {
+		return listings, err
+	}
 	return query(ctx, h, caller, server, (*link.Link).Resources)
 }
 
-// Prompts lists a server's prompts.
+// Prompts lists a server's prompts. Those of an idle server come from memory.
 func (h *Hub) Prompts(ctx context.Context, caller Caller, server string) ([]tool.Listing, error) {
+	listings, isIdle, err := h.idleListings(ctx, server, func(state *State) lists.Items { return state.prompts })
+	if isIdle || err != nil {
+		return listings, err
+	}
 	return query(ctx, h, caller, server, (*link.Link).Prompts)
 }
 

@@ -60,18 +60,30 @@ func (s *supervisor) open(ctx context.Context, launch config.Launch) (*link.Link
 		l.Close()
 		return nil, err
 	}
+	s.memory.connected = time.Now()
+	s.rememberTools(l, tools)
 	return l, nil
 }
 
-// prepareLaunch expands the definition, has its secrets masked from now on, and makes a local server's folder.
-func (s *supervisor) prepareLaunch() (config.Launch, error) {
-	secrets := s.hub.opts.Secrets
+// expandLaunch expands the definition, and has its secrets masked from now on.
+func (s *supervisor) expandLaunch() (config.Launch, error) {
 	launch, err := s.grant.Launch(s.hub.opts.Home.ReadEnv())
 	if err != nil {
 		return config.Launch{}, err
 	}
 	for _, secret := range launch.Secrets {
-		secrets.Add(secret.Name, secret.Value)
+		s.hub.opts.Secrets.Add(secret.Name, secret.Value)
+	}
+	return launch, nil
+}
+
+// prepareLaunch expands the definition, and makes a local server's folder.
+func (s *supervisor) prepareLaunch() (config.Launch, error) {
+	secrets := s.hub.opts.Secrets
+	launch, err := s.expandLaunch()
+	s.memory = memory{launch: launch, isCheck: s.isChecking()}
+	if err != nil {
+		return config.Launch{}, err
 	}
 	launch.Dir, err = s.makeDir(launch)
 	if err != nil {
@@ -118,6 +130,7 @@ func (s *supervisor) linkOptions(launch config.Launch) link.Options {
 		HTTP:      s.httpState,
 		Changed:   s.handleChange,
 		Ask:       s.ask,
+		Logged:    s.handleLog,
 	}
 }
 
@@ -162,13 +175,13 @@ func (s *supervisor) publishLink(ctx context.Context, l *link.Link, tools []tool
 		}
 		s.phase = phaseConnected
 		s.link = l
-		state.Status = OK
+		s.wasCalled.Store(false)
 		state.Reason = ""
 		state.Retrying = false
-		state.Connection = s.hub.connections.Add(1)
+		state.Earlier = nil
 		state.Info = l.Info
 		state.Catalog = newCatalog(s.name, list, s.filter)
-		state.ListingsVersion++
+		s.markConnected(state)
 	})
 	return err
 }

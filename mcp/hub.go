@@ -4,6 +4,9 @@
 // (connect.go), keeps the tools current, and tries again after a failure. It publishes each change as a new State.
 // A request (call.go, request.go) waits for a working link, and is tracked while in flight (active.go), so that a
 // question from the server reaches the right caller (questions.go).
+//
+// Every Hub remembers what its servers list (remember.go). One that starts them on demand serves those lists while
+// they are idle, and checks them in the background (idle.go).
 package mcp
 
 import (
@@ -23,6 +26,7 @@ import (
 	"patchbay/mcp/activity"
 	"patchbay/mcp/config"
 	"patchbay/mcp/link"
+	"patchbay/mcp/lists"
 	"patchbay/mcp/tool"
 	"patchbay/trust"
 )
@@ -59,6 +63,10 @@ type Hub struct {
 
 	opts     Options
 	dialects dialects
+	lists    *lists.Store
+	// checksAllowed is closed, through allowChecks, once idle servers may be checked.
+	checksAllowed chan struct{}
+	allowChecks   sync.Once
 	// listeners wait for logs and for updates to resources.
 	listeners listeners
 	// connections counts all that were ever made, which gives each a number.
@@ -77,7 +85,13 @@ type Hub struct {
 
 // NewHub returns a Hub with no servers.
 func NewHub(opts Options) *Hub {
-	return &Hub{opts: opts, dialects: newDialects(opts.Home), editLoops: map[string]*editLoop{}}
+	return &Hub{
+		opts:          opts,
+		dialects:      newDialects(opts.Home),
+		lists:         lists.NewStore(opts.Home, opts.Secrets),
+		checksAllowed: make(chan struct{}),
+		editLoops:     map[string]*editLoop{},
+	}
 }
 
 // Apply starts and stops servers until those that run are those of grants, and waits for none of them.

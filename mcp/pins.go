@@ -53,7 +53,7 @@ func (h *Hub) AcceptTools(name string, tools []tool.Definition) error {
 	current := s.state.Load().Catalog.list
 	list := s.compareWithPins(current.tools, current.warnings)
 	s.update(func(state *State) {
-		if state.Status == OK {
+		if state.Status.Offers() {
 			state.Catalog = newCatalog(s.name, list, s.filter)
 		}
 	})

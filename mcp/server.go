@@ -22,6 +22,8 @@ const (
 	phaseConnecting phase = iota
 	// phaseConnected means that the server has a link, though that may just have ended.
 	phaseConnected
+	// phaseIdle means that the server does not run, and that its first request will start it.
+	phaseIdle
 	// phaseDown means that the last attempt failed, and the next has not begun.
 	phaseDown
 	// phaseStopped means that the supervisor has gone.
@@ -49,6 +51,13 @@ type server struct {
 	// connectNow ends the supervisor's wait between attempts, and toolsOutdated makes it list the tools again.
 	connectNow    chan struct{}
 	toolsOutdated chan struct{}
+
+	// keepsRunning is false while a server that starts on demand has had no request. It is set with mu locked.
+	keepsRunning atomic.Bool
+	// wasCalled means that a tool has been called on the current link.
+	wasCalled atomic.Bool
+	// listingsOutdated means that the server has announced new resources or prompts since it was last asked for them.
+	listingsOutdated atomic.Bool
 
 	// loop is nil unless the server's source is watched.
 	loop atomic.Pointer[editLoop]
@@ -90,6 +99,7 @@ func (h *Hub) start(grant trust.Grant, previous *server) *server {
 	if inTrunk := h.journalInTrunk(s.name); inTrunk != nil {
 		s.journal = inTrunk
 	}
+	s.keepsRunning.Store(!h.startsOnDemand(spec))
 	s.loop.Store(h.editLoops[s.name])
 	s.state.Store(&State{
 		Name:    s.name,
@@ -132,7 +142,7 @@ func (s *server) setFilter(filter config.Filter) {
 			return
 		}
 		s.filter = filter
-		if state.Status == OK {
+		if state.Status.Offers() {
 			state.Catalog = newCatalog(s.name, state.Catalog.list, filter)
 		}
 	})
@@ -145,6 +155,7 @@ func (s *server) reconnect() {
 		s.dropLink(phaseConnecting)
 		state.Status = Connecting
 		state.Reason = ""
+		state.Earlier = nil
 		state.Catalog = &Catalog{Filter: s.filter}
 		s.cancelAttempt(errReconnect)
 		notify.Poke(s.connectNow)
@@ -160,7 +171,10 @@ func (s *server) handleChange(change link.Change) {
 		s.markToolsOutdated()
 	}
 	s.update(func(state *State) {
-		if change.Listings {
+		if change.Listings && state.Status == Idle {
+			// The lists are compared once they have been taken again.
+			s.listingsOutdated.Store(true)
+		} else if change.Listings {
 			state.ListingsVersion++
 		}
 		if _, followed := state.Followed[change.Resource]; followed {
@@ -183,6 +197,8 @@ func (s *server) acquire(ctx context.Context) (connection, error) {
 
 // awaitLink waits for a working link, or until the server is down. With mayWake it first gets one more attempt.
 func (s *server) awaitLink(ctx context.Context, mayWake bool) (connection, error) {
+	hasStarted := s.keepRunning()
+	mayWake = mayWake && !hasStarted
 	for {
 		changed := s.changed.Next()
 		current, phase := s.current()

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"patchbay/mcp/link"
+	"patchbay/mcp/lists"
 )
 
 // Status is a server's condition in one word.
@@ -47,8 +48,12 @@ type State struct {
 	Followed map[string]int
 	// Watch is nil unless the server restarts when its source changes.
 	Watch *Watch
+	// Earlier is nil unless an on-demand Hub remembers a server that it connects to at once.
+	Earlier *Earlier
 
 	toolNotices toolNotices
+	// resources and prompts are those of a server that is Idle.
+	resources, prompts lists.Items
 }
 
 // keptLatencies is how many of the latest calls have their latency in Stats.

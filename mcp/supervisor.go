@@ -31,16 +31,25 @@ type supervisor struct {
 	lastRenewal time.Time
 	// spareDir stands in for the server's own folder while the home cannot be written.
 	spareDir string
+	memory   memory
+	// endCheck lets another server be checked, if this one has the turn.
+	endCheck func()
 }
 
 func newSupervisor(s *server) *supervisor {
-	return &supervisor{server: s, backoff: backoff{policy: s.grant.Spec().Retry}}
+	return &supervisor{server: s, backoff: backoff{policy: s.grant.Spec().Retry}, endCheck: func() {}}
 }
 
 // run makes one attempt after another, until the server is stopped.
 func (s *supervisor) run(ctx context.Context) {
 	for ctx.Err() == nil {
+		s.idleUntilNeeded(ctx)
+		if ctx.Err() != nil {
+			s.endCheck()
+			break
+		}
 		retry := s.runAttempt(ctx)
+		s.finishAttempt()
 		select {
 		case <-ctx.Done():
 		case <-s.connectNow:
@@ -64,13 +73,19 @@ func (s *supervisor) runAttempt(ctx context.Context) <-chan time.Time {
 
 	l, err := s.connect(attempt)
 	if err != nil {
+		s.forget(attempt)
 		return s.handleFailure(attempt, err)
 	}
 	// Closing can be slow, so it comes after the failure is published and its delay has begun.
 	defer l.Close()
 
 	connected := time.Now()
+	awaitListing := s.beginListing(attempt, l)
 	err = s.keepToolsCurrent(attempt, l)
+	awaitListing()
+	if ctx.Err() != nil {
+		s.rememberTheRest(ctx, l)
+	}
 	if time.Since(connected) > stableAfter {
 		s.backoff.reset()
 	}
@@ -107,7 +122,7 @@ func (s *supervisor) renewSession() {
 // handleFailure publishes err. It returns the timer for the next attempt, or nil if none is to be made unasked.
 func (s *supervisor) handleFailure(attempt context.Context, err error) <-chan time.Time {
 	if attempt.Err() != nil {
-		// The server was stopped or told to reconnect, which is no failure.
+		// The server was stopped, put to rest or told to reconnect, which is no failure.
 		return nil
 	}
 	if required, ok := errors.AsType[*auth.RequiredError](err); ok {
@@ -176,6 +191,7 @@ func (s *supervisor) relist(attempt context.Context, l *link.Link) error {
 		return err
 	}
 	s.replaceTools(l, tools, warnings)
+	s.rememberLateTools(l, tools)
 	return nil
 }
 

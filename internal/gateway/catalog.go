@@ -9,7 +9,6 @@ import (
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
 	"patchbay/internal/workspace"
-	"patchbay/mcp"
 	"patchbay/mcp/tool/conform"
 )
 
@@ -61,7 +60,7 @@ func newCatalog(snapshot *workspace.Snapshot, reserved []string, previous *catal
 // isServed leaves out a server that does not work. It also leaves out any gateway, this one or another, because the
 // tools of a gateway are these same tools again.
 func isServed(server *workspace.Server) bool {
-	return server.Status == mcp.OK && server.Info.Name != Name
+	return server.Status.Offers() && server.Info.Name != Name
 }
 
 func indexTools(snapshot *workspace.Snapshot, reserved []string) *toolIndex {
@@ -94,7 +93,7 @@ func haveSameTools(a, b *workspace.Server) bool {
 	if a.Name != b.Name || a.Status != b.Status {
 		return false
 	}
-	return a.Status != mcp.OK || a.Catalog == b.Catalog
+	return !a.Status.Offers() || a.Catalog == b.Catalog
 }
 
 func isSameTool(a, b workspace.NamedTool) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
@@ -95,13 +96,24 @@ func failedCallReply(err error) reply {
 func (g *Gateway) findTool(ctx context.Context, alias string) (*workspace.NamedTool, error) {
 	if current := g.catalogs.current.Load(); current != nil {
 		if named, found := current.tools.byAlias[alias]; found {
-			return named, nil
+			return g.liveTool(ctx, named)
 		}
 	}
 	if err := g.awaitOwner(ctx, alias); err != nil {
 		return nil, err
 	}
-	return g.catalogs.refresh().tools.byAlias[alias], nil
+	return g.liveTool(ctx, g.catalogs.refresh().tools.byAlias[alias])
+}
+
+// liveTool starts the server of a remembered tool, and returns the tool as it is now, or nil if it has gone.
+func (g *Gateway) liveTool(ctx context.Context, named *workspace.NamedTool) (*workspace.NamedTool, error) {
+	if named == nil || named.Server.Status != mcp.Idle {
+		return named, nil
+	}
+	if err := g.hub.Await(ctx, named.Server.Name); err != nil {
+		return nil, err
+	}
+	return g.catalogs.refresh().tools.byAlias[named.Alias], nil
 }
 
 // awaitOwner waits for the server that an alias seems to belong to, or says why that server does not work.
@@ -109,6 +121,11 @@ func (g *Gateway) findTool(ctx context.Context, alias string) (*workspace.NamedT
 func (g *Gateway) awaitOwner(ctx context.Context, alias string) error {
 	owner := ownerByPrefix(g.snapshots.Snapshot().Servers, alias)
 	if owner == nil {
+		return nil
+	}
+	name := strings.TrimPrefix(alias, owner.Prefix())
+	if owner.Status == mcp.Idle && slices.Contains(owner.Catalog.Hidden(), name) {
+		// The filter goes by the name, so starting the server would change nothing.
 		return nil
 	}
 	if _, err := g.hub.State(owner.Name); err != nil {

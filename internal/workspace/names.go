@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"patchbay/mcp"
 	"patchbay/mcp/tool"
 )
 
@@ -35,7 +34,7 @@ func (s *Snapshot) NamedTools(reserved []string) []NamedTool {
 	var tools []NamedTool
 	uses := map[string]int{}
 	for _, server := range s.Servers {
-		if server.Status != mcp.OK {
+		if !server.Status.Offers() {
 			continue
 		}
 		for i, name := range namer.Names(server.Name, server.Catalog.Enabled) {

@@ -29,7 +29,7 @@ type Server struct {
 
 // Unavailable says why the server cannot be used, or returns nil if it can.
 func (s *Server) Unavailable() error {
-	if s.Status == mcp.OK {
+	if s.Status.Offers() {
 		return nil
 	}
 	err := &mcp.UnavailableError{Server: s.Name, Status: s.Status, Reason: s.Reason}

@@ -50,6 +50,7 @@ func readEntry(entry *Entry) *fault {
 	}
 	entry.Filter = readFilter(r)
 	entry.Roots = r.flag("roots", false)
+	entry.StartWithClient = r.flag("startWithClient", false)
 	disabled := r.flag("disabled", false)
 	enabled := r.flag("enabled", true)
 	entry.Disabled = disabled || !enabled

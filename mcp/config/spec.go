@@ -63,6 +63,8 @@ type Spec struct {
 	// StartTimeout, if not zero, is the entry's own limit on the start.
 	StartTimeout time.Duration
 	Sharing      Sharing
+	// StartWithClient makes a gateway start the server at once, and not at its first request.
+	StartWithClient bool
 
 	Command string
 	Args    []string
