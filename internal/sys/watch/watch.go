@@ -33,7 +33,8 @@ func Run(ctx context.Context, paths func() []string, changed func()) error {
 	}
 	defer events.Close()
 
-	w := &watcher{events: events, paths: paths, changed: changed, due: time.After(0)}
+	// The caller has just read the files, and is busy starting. Any edit would have waited this long too.
+	w := &watcher{events: events, paths: paths, changed: changed, due: time.After(settleDelay)}
 	for {
 		select {
 		case <-ctx.Done():
