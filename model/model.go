@@ -63,6 +63,8 @@ type Model struct {
 	tab        *slot
 	tabBar     ui.Tabs
 	dialogs    []*dialog
+	// overviewInView is what the Overview was last told.
+	overviewInView bool
 
 	prompts prompts
 	gallery images.Gallery
@@ -99,7 +101,7 @@ func New(ctx context.Context, opts Options) *Model {
 		Files:    opts.Files,
 	}
 	chatTab, effects := chat.New(services, opts.Chat, m.snapshot)
-	m.overview = m.newSlot(overview.New(m.snapshot, opts.Gateway))
+	m.overview = m.newSlot(overview.New(overviewServices(ctx, work), m.snapshot, opts.Gateway))
 	m.chat = m.newSlot(chatTab)
 	m.tab = m.overview
 	if opts.Chat.Thread != "" {
@@ -193,7 +195,7 @@ func (m *Model) refresh(snapshot *workspace.Snapshot) tea.Cmd {
 func (m *Model) settle() tea.Cmd {
 	var cmds []tea.Cmd
 	for {
-		cmds = append(cmds, m.promptForTrust(), m.promptForAnswer())
+		cmds = append(cmds, m.promptForTrust(), m.promptForAnswer(), m.tellOverview())
 		drawn := m.base()
 		size := m.bodySize()
 		isCurrent := drawn.snapshot == m.snapshot && drawn.size == size

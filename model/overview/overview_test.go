@@ -13,7 +13,7 @@ import (
 
 func show(t *testing.T, servers ...*workspace.Server) *panel.Driver {
 	snapshot := panel.Snapshot(servers...)
-	return panel.Drive(t, snapshot, overview.New(snapshot, ""), nil)
+	return panel.Drive(t, snapshot, overview.New(overview.Services{}, snapshot, ""), nil)
 }
 
 func TestWithNoServersItSaysWhatToDo(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"patchbay/internal/presence"
 	"patchbay/internal/workspace"
 	"patchbay/mcp"
 	"patchbay/ui"
@@ -24,6 +25,8 @@ type table struct {
 	name, status, tools, sparkline int
 	// showsOrigin means that there is room for the columns VIA and FROM.
 	showsOrigin bool
+	showsMemory bool
+	usages      usages
 }
 
 func newTable(servers []*workspace.Server, width int) table {
@@ -39,6 +42,24 @@ func newTable(servers []*workspace.Server, width int) table {
 		t.sparkline += len("stdio  project  ")
 	}
 	return t
+}
+
+// addMemory takes a column from the sparkline, if that can spare it and some server is local.
+func (t *table) addMemory(servers []*workspace.Server, measured usages) {
+	rest := t.sparkline - memoryWidth - len("  ")
+	isLocal := func(server *workspace.Server) bool { return !server.Entry.Remote() }
+	if rest >= minSparkline && slices.ContainsFunc(servers, isLocal) {
+		t.sparkline = rest
+		t.showsMemory = true
+		t.usages = measured
+	}
+}
+
+func (t table) memory(size ui.Span) ui.Line {
+	if !t.showsMemory {
+		return nil
+	}
+	return ui.RightCell(size, memoryWidth)
 }
 
 func (t table) identity(name, status, via, from ui.Span) ui.Line {
@@ -62,6 +83,7 @@ func (t table) header() ui.Line {
 	return slices.Concat(
 		t.identity(ui.Faint("SERVER"), ui.Faint("STATUS"), ui.Faint("VIA"), ui.Faint("FROM")),
 		t.figures(ui.Faint("TOOLS"), ui.Faint("TOKENS"), ui.Faint("CALLS"), ui.Faint("ERR")),
+		t.memory(ui.Faint("MEMORY")),
 		ui.Line{ui.Faint("LATENCY")},
 	)
 }
@@ -86,7 +108,9 @@ func (t table) row(server *workspace.Server) ui.Line {
 		errors = ui.Error(ui.Amount(server.Stats.Errors))
 	}
 	figures := t.figures(tools, tokens, calls, errors)
-	return slices.Concat(identity, figures, t.latency(server.Stats.Latencies), attention(server))
+	process, _ := presence.ProcessOf(server)
+	memory := t.memory(ui.Muted(t.usages.total(process)))
+	return slices.Concat(identity, figures, memory, t.latency(server.Stats.Latencies), attention(server))
 }
 
 func (t table) latency(latencies []time.Duration) ui.Line {

@@ -2,7 +2,9 @@ package overview
 
 import (
 	"fmt"
+	"slices"
 
+	"patchbay/internal/workspace"
 	"patchbay/mcp/config"
 	"patchbay/themes"
 	"patchbay/ui"
@@ -12,6 +14,8 @@ import (
 const (
 	// detailRows is the room that the table leaves for the selected server, with its frame.
 	detailRows = 7
+	// feedShare is the part of the height that the table leaves for the feed.
+	feedShare = 5
 	// tableFrameRows is the table's frame, and the names of its columns.
 	tableFrameRows = 3
 )
@@ -19,24 +23,57 @@ const (
 // tableRows is the number of servers that are in view.
 func (m Model) tableRows() int {
 	room := m.size.Height - len(m.notices()) - tableFrameRows
-	return min(len(m.snapshot.Servers), max(room-detailRows, room/2, 1))
+	return min(len(m.snapshot.Servers), max(room-detailRows-m.size.Height/feedShare, room/2, 1))
 }
 
 // View implements screen.Screen.
 func (m Model) View() []ui.Line {
+	if m.enlarged {
+		return m.activityPanes(m.layout())
+	}
 	notices := m.notices()
 	server := m.Selected()
 	if server == nil {
 		pane := ui.NewPane(m.size.Shorter(len(notices)), "Servers", true)
 		return append(notices, pane.View(append([]ui.Line{nil}, m.firstSteps()...))...)
 	}
-	upper := append(notices, m.tablePane()...)
-	return append(upper, m.lowerPanes(server, m.size.Shorter(len(upper)))...)
+	panes := m.layout()
+	return slices.Concat(notices, m.tablePane(), m.serverPanes(server, panes), m.activityPanes(panes))
+}
+
+func (m Model) serverPanes(server *workspace.Server, panes layout) []ui.Line {
+	detail := m.detailPane(server, panes)
+	if panes.tools.Height == 0 {
+		return detail
+	}
+	return joinPanes(detail, panes.detail, toolsPane(server.Catalog.Enabled, panes.tools), m.size.Width)
+}
+
+func (m Model) activityPanes(panes layout) []ui.Line {
+	switch {
+	case panes.feed.Height == 0:
+		return nil
+	case panes.clients.Height == 0:
+		return m.feedPane(panes.feed, m.clientsInBrief(contentWidth(panes.feed)-ui.Margin))
+	default:
+		return joinPanes(m.feedPane(panes.feed, nil), panes.feed, m.clientsPane(panes.clients), m.size.Width)
+	}
+}
+
+// joinPanes puts the second pane beside the first if that has left room in the width, and otherwise below it.
+func joinPanes(first []ui.Line, firstSize ui.Size, second []ui.Line, width int) []ui.Line {
+	if firstSize.Width < width {
+		return ui.Beside(first, firstSize.Width, second)
+	}
+	return append(first, second...)
 }
 
 func (m Model) tablePane() []ui.Line {
 	servers := m.snapshot.Servers
 	columns := newTable(servers, m.list.RowWidth())
+	if m.services.Measure != nil {
+		columns.addMemory(servers, m.usages)
+	}
 	header := append(ui.Line{ui.Space(ui.Margin)}, columns.header()...)
 	rows := m.list.View(func(i, _ int) ui.Line { return columns.row(servers[i]) })
 	pane := ui.NewPane(m.size.WithHeight(len(rows)+tableFrameRows), "Servers", true)

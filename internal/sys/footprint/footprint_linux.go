@@ -65,12 +65,21 @@ func parseStat(id int, stat string) (process, bool) {
 // bytesOf prefers the proportional size, which divides each shared page among its users. Those sizes can be added up,
 // whereas resident sizes would count the code of Node once for each server.
 func bytesOf(p process) int64 {
-	_, rest, _ := strings.Cut(readProc(p.id, "smaps_rollup"), "\nPss:")
-	kibibytes, _, found := strings.Cut(rest, "kB")
-	if !found {
-		return p.residentBytes
+	if bytes, found := readSize(p.id, "smaps_rollup", "Pss"); found {
+		return bytes
 	}
-	return number(strings.TrimSpace(kibibytes)) << 10
+	// A process in a sandbox keeps that to itself. The nearest figure is that of the pages which belong to no file.
+	if bytes, found := readSize(p.id, "status", "RssAnon"); found {
+		return bytes
+	}
+	return p.residentBytes
+}
+
+// readSize reads a line such as "Pss:  120 kB".
+func readSize(id int, file, label string) (int64, bool) {
+	_, rest, _ := strings.Cut(readProc(id, file), "\n"+label+":")
+	kibibytes, _, found := strings.Cut(rest, "kB")
+	return number(strings.TrimSpace(kibibytes)) << 10, found
 }
 
 // number reads a field that the kernel has written, which is always a number.

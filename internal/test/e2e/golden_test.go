@@ -21,7 +21,7 @@ func TestEveryScreenOfTheDemo(t *testing.T) {
 		term.sees(promptReady, "1 failed", "Loaded 7").shows("trust-prompt")
 		term.press("p", enter).sees("Loaded 8")
 		term.press("t").shows("trust")
-		term.back("STATUS").shows("overview")
+		term.back("STATUS").sees(" MB").shows("overview")
 
 		// Open each dialog of the Overview.
 		term.press("?").shows("help")

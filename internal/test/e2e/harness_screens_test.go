@@ -20,6 +20,8 @@ func steady(screen string) string {
 		{pattern: `(?m)^http://127.0.0.1:\d+/authorize.*(\n[^│\s]+)*`, replacement: "LINK"},
 		{pattern: `127.0.0.1:\d+`, replacement: "127.0.0.1:PORT"},
 		{pattern: `(?m)\(in .*`, replacement: "(in DIR"},
+		{pattern: `process +\d+ · \d+ MB( in \d+ processes)? *`, replacement: "process PID · MEMORY "},
+		{pattern: ` +\d+ MB`, replacement: " MEMORY"},
 		{pattern: `process +\d+ *`, replacement: "process PID "},
 		{pattern: `there: \S+`, replacement: "there: CODE"},
 		{pattern: `│ +[▀▄█][ ▀▄█]{40,}│`, replacement: "│ LARGE CODE │"},
