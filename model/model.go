@@ -23,6 +23,9 @@ import (
 // snapshotInterval merges a flood of changes into about one snapshot for each frame.
 const snapshotInterval = 12 * time.Millisecond
 
+// firstSnapshotTimeout is how long the servers have to connect before the panel shows their progress.
+const firstSnapshotTimeout = 50 * time.Millisecond
+
 // Options is what the panel needs from outside.
 type Options struct {
 	Workspace *workspace.Workspace
@@ -114,7 +117,17 @@ func New(ctx context.Context, opts Options) *Model {
 
 // Init implements tea.Model.
 func (m *Model) Init() tea.Cmd {
-	return tea.Batch(m.takeSnapshot, tea.RequestBackgroundColor, m.startup)
+	return tea.Batch(m.takeFirstSnapshot, tea.RequestBackgroundColor, m.startup)
+}
+
+// takeFirstSnapshot skips the frames that would show quick servers half started. Nobody could read those, and
+// drawing them takes the processor from the servers.
+func (m *Model) takeFirstSnapshot() tea.Msg {
+	ctx, cancel := context.WithTimeout(m.ctx, firstSnapshotTimeout)
+	defer cancel()
+	// A slower server is shown as connecting.
+	_ = m.work.Hub.Settle(ctx)
+	return m.takeSnapshot()
 }
 
 // takeSnapshot is a command, so it reads only what never changes in the model.
