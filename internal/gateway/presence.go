@@ -25,7 +25,7 @@ func (g *Gateway) addPresence(hooks *server.Hooks, work *workspace.Workspace) {
 		first.Do(func() {
 			client := presence.Client{Name: name, Since: time.Now()}
 			go func() {
-				if err := g.keepPresence(client, work); err != nil && g.lifetime.Err() == nil {
+				if err := g.showWhileAwake(client, work); err != nil && g.lifetime.Err() == nil {
 					slog.Debug("panels will not show this client", "error", err)
 				}
 			}()
@@ -44,7 +44,20 @@ func (g *Gateway) addPresence(hooks *server.Hooks, work *workspace.Workspace) {
 	})
 }
 
-// keepPresence writes the client's record again whenever its processes change.
+// showWhileAwake leaves out an HTTP client for as long as it rests, since most that go quiet have gone for good.
+func (g *Gateway) showWhileAwake(client presence.Client, work *workspace.Workspace) error {
+	for g.lifetime.Err() == nil {
+		if err := g.keepPresence(client, work); err != nil {
+			return err
+		}
+		if err := work.Hub.Changed.Until(g.lifetime, func() bool { return !work.Hub.IsResting() }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keepPresence writes the client's record again whenever its processes change, until it rests or ends.
 func (g *Gateway) keepPresence(client presence.Client, work *workspace.Workspace) error {
 	if !g.pause(presenceDelay) {
 		return nil
@@ -60,6 +73,9 @@ func (g *Gateway) keepPresence(client presence.Client, work *workspace.Workspace
 	isWritten := false
 	for {
 		changed := work.Hub.Changed.Next()
+		if work.Hub.IsResting() {
+			return nil
+		}
 		processes := presence.ProcessesOf(work.Snapshot())
 		if !isWritten || !slices.Equal(processes, client.Processes) {
 			client.Processes = processes
