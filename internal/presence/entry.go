@@ -58,7 +58,7 @@ func ProcessOf(server *workspace.Server) (Process, bool) {
 	if server.Status != mcp.OK || server.Info.PID == 0 {
 		return Process{}, false
 	}
-	return Process{Server: server.Label(), PID: server.Info.PID}, true
+	return Process{Server: server.Label(), PID: server.Info.PID, Shared: server.Entry.Sharing.On}, true
 }
 
 // ProcessesOf lists the processes of a snapshot's servers.

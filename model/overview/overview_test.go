@@ -48,3 +48,10 @@ func TestAServerThatDoesNotWorkShowsItsNextStep(t *testing.T) {
 		})
 	}
 }
+
+func TestASharedServerIsMarkedInItsRowAndItsDetail(t *testing.T) {
+	shared := panel.Server("browser")
+	shared.Entry.Sharing.On = true
+	shared.Info.PID = 41
+	show(t, shared, panel.Server("db")).Sees("browser  ● ok shared", "41 · shared").Lacks("db       ● ok shared")
+}

@@ -33,7 +33,7 @@ func newTable(servers []*workspace.Server, width int) table {
 	t := table{name: len("SERVER"), status: len("STATUS"), tools: len("TOOLS")}
 	for _, server := range servers {
 		t.name = max(t.name, min(len(server.Label()), width/5))
-		t.status = max(t.status, len(server.Status)+2)
+		t.status = max(t.status, statusOf(server).Width())
 		t.tools = max(t.tools, len(views.ToolCount(server.Catalog)))
 	}
 	t.sparkline = min(width-t.name-t.status-t.tools-fixedWidth, maxSparkline)
@@ -62,8 +62,8 @@ func (t table) memory(size ui.Span) ui.Line {
 	return ui.RightCell(size, memoryWidth)
 }
 
-func (t table) identity(name, status, via, from ui.Span) ui.Line {
-	line := slices.Concat(ui.Cell(name, t.name), ui.Cell(status, t.status))
+func (t table) identity(name ui.Span, status ui.Line, via, from ui.Span) ui.Line {
+	line := slices.Concat(ui.Cell(name, t.name), status.Fit(t.status), ui.Line{ui.Space(2)})
 	if t.showsOrigin {
 		line = slices.Concat(line, ui.Cell(via, len("stdio")), ui.Cell(from, len("project")))
 	}
@@ -81,7 +81,7 @@ func (t table) figures(tools, tokens, calls, errors ui.Span) ui.Line {
 
 func (t table) header() ui.Line {
 	return slices.Concat(
-		t.identity(ui.Faint("SERVER"), ui.Faint("STATUS"), ui.Faint("VIA"), ui.Faint("FROM")),
+		t.identity(ui.Faint("SERVER"), ui.Line{ui.Faint("STATUS")}, ui.Faint("VIA"), ui.Faint("FROM")),
 		t.figures(ui.Faint("TOOLS"), ui.Faint("TOKENS"), ui.Faint("CALLS"), ui.Faint("ERR")),
 		t.memory(ui.Faint("MEMORY")),
 		ui.Line{ui.Faint("LATENCY")},
@@ -91,7 +91,7 @@ func (t table) header() ui.Line {
 func (t table) row(server *workspace.Server) ui.Line {
 	via := ui.Muted(string(server.Transport()))
 	from := ui.Muted(string(server.Entry.Scope))
-	identity := t.identity(ui.Strong(server.Label()), views.Status(server.Status), via, from)
+	identity := t.identity(ui.Strong(server.Label()), statusOf(server), via, from)
 	if server.Status != mcp.OK {
 		// The detail below names the folder, and the row has no room for it.
 		reason := strings.TrimSuffix(server.Headline(), " (in "+server.Dir+")")
@@ -111,6 +111,15 @@ func (t table) row(server *workspace.Server) ui.Line {
 	process, _ := presence.ProcessOf(server)
 	memory := t.memory(ui.Muted(t.usages.total(process)))
 	return slices.Concat(identity, figures, memory, t.latency(server.Stats.Latencies), attention(server))
+}
+
+// statusOf also marks a server whose process serves all clients.
+func statusOf(server *workspace.Server) ui.Line {
+	status := ui.Line{views.Status(server.Status)}
+	if server.Entry.Sharing.On {
+		status = append(status, ui.Accent(" shared"))
+	}
+	return status
 }
 
 func (t table) latency(latencies []time.Duration) ui.Line {
