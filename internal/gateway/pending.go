@@ -112,12 +112,13 @@ func (g *Gateway) callerFor(from client, pending *pendingRequest) mcp.Caller {
 
 // awaitReply passes on the server's progress, logs and questions, until there is a reply for this exchange.
 func (g *Gateway) awaitReply(ctx context.Context, ex *exchange, pending *pendingRequest) reply {
+	session := server.ClientSessionFromContext(ctx)
 	for {
 		select {
 		case progress := <-pending.progress:
 			ex.reportProgress(ctx, progress)
 		case message := <-pending.logs:
-			ex.notify(ctx, message.method, message.params)
+			sendInOrder(ctx, session, message.notification())
 		case question := <-pending.questions:
 			if server.IsModernRequest(ctx) {
 				return g.suspend(pending, question)
@@ -129,7 +130,7 @@ func (g *Gateway) awaitReply(ctx context.Context, ex *exchange, pending *pending
 			}
 			for len(pending.logs) > 0 {
 				message := <-pending.logs
-				ex.notify(ctx, message.method, message.params)
+				sendInOrder(ctx, session, message.notification())
 			}
 			return pending.reply
 		case <-ctx.Done():

@@ -39,11 +39,7 @@ func (g *Gateway) trackSessions(hooks *server.Hooks) {
 
 func newSessionState(ctx context.Context, session server.ClientSession) *sessionState {
 	ctx, end := context.WithCancel(ctx)
-	send := func(message mcpgo.JSONRPCNotification) { sendToSession(ctx, session.NotificationChannel(), message) }
-	if onStdio, ok := session.(stdioSession); ok {
-		// The session's channel would let a reply overtake the notices that came before it.
-		send = func(message mcpgo.JSONRPCNotification) { onStdio.out.send(message) }
-	}
+	send := func(message mcpgo.JSONRPCNotification) { sendInOrder(ctx, session, message) }
 	return &sessionState{
 		ctx:           ctx,
 		end:           end,
@@ -51,6 +47,15 @@ func newSessionState(ctx context.Context, session server.ClientSession) *session
 		subscriptions: map[string]func(){},
 		stopLogs:      func() {},
 	}
+}
+
+// sendInOrder returns once no later reply can overtake the message, which on stdio rules out the session's channel.
+func sendInOrder(ctx context.Context, session server.ClientSession, message mcpgo.JSONRPCNotification) {
+	if onStdio, ok := session.(stdioSession); ok {
+		onStdio.out.send(message)
+		return
+	}
+	sendToSession(ctx, session.NotificationChannel(), message)
 }
 
 // sessionOf returns the state of the session that a request belongs to, if there is one.
