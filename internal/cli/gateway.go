@@ -69,7 +69,7 @@ func runGateway(ctx context.Context, a *app, opts gatewayOptions) error {
 	}
 	// The servers inherit the mark, so a gateway among them stops at the check above.
 	a.environ = append(a.environ, proc.GatewayMark+"=1")
-	work, err := a.openWorkspace(workspace.Options{Live: true})
+	work, err := a.openWorkspace(workspace.Options{Live: true, OnDemand: true})
 	if err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func serveGatewayOverHTTP(ctx context.Context, console *console, work *workspace
 // startGateway starts the servers, and returns a gateway to them.
 func startGateway(ctx context.Context, console *console, work *workspace.Workspace, only []string) *gateway.Gateway {
 	work.Start(only...)
-	go reportLeftOut(ctx, console, serversOf(work), only)
+	go reportLeftOut(ctx, console, work, only)
 	go releaseMemoryOnceStarted(ctx, work.Hub)
 	return newGateway(ctx, work, only...)
 }
@@ -130,19 +130,22 @@ func newGateway(ctx context.Context, work *workspace.Workspace, only ...string) 
 }
 
 // reportLeftOut says why a server or a tool is left out. It does so on stderr, which clients keep as a log.
-func reportLeftOut(ctx context.Context, console *console, servers serverSet, only []string) {
-	snapshot, err := servers.settle(ctx)
+func reportLeftOut(ctx context.Context, console *console, work *workspace.Workspace, only []string) {
+	snapshot, err := serversOf(work).settle(ctx)
 	if err != nil {
 		return
 	}
 	warnOfFiles(console, snapshot)
+	reported := map[string]bool{}
 	for _, server := range snapshot.Only(only).Servers {
-		isDown := server.Status != mcp.OK && server.Status != mcp.Disabled
+		isDown := !server.Status.Offers() && server.Status != mcp.Disabled
 		if isDown && ctx.Err() == nil {
 			console.warn("Left out: %v", server.Unavailable())
+			reported[server.Name] = true
 		}
 		warnOfServer(console, server.Name, conform.ToolWarnings(server.Catalog.Enabled))
 	}
+	reportLaterFailures(ctx, console, work.Hub, reported)
 }
 
 // gatewayListener is the port on which the gateway serves HTTP, with the token that clients must send.

@@ -109,6 +109,8 @@ type catalogKeeper struct {
 	snapshots snapshotter
 	reserved  []string
 	announce  func(notification string)
+	// afterList is called whenever a client is about to get a list. It must not block.
+	afterList func()
 	// listsAllowed is closed once the servers have had their time to connect.
 	listsAllowed chan struct{}
 	// current is nil until the first refresh. A call reads it without waiting for mu.
@@ -124,6 +126,7 @@ func newCatalogKeeper(snapshots snapshotter, reserved []string, announce func(st
 		snapshots:    snapshots,
 		reserved:     reserved,
 		announce:     announce,
+		afterList:    func() {},
 		listsAllowed: make(chan struct{}),
 	}
 }
@@ -142,6 +145,7 @@ func (k *catalogKeeper) forList(ctx context.Context) *catalog {
 	defer k.mu.Unlock()
 	latest := k.replace()
 	k.listed = true
+	k.afterList()
 	return latest
 }
 

@@ -109,6 +109,7 @@ func New(ctx context.Context, opts Options) *Gateway {
 	}
 	g.server = newServer(opts.Version, hooks)
 	g.catalogs = newCatalogKeeper(snapshots, opts.Reserved, g.announce)
+	g.catalogs.afterList = work.Hub.CheckRemembered
 	g.resources = newGatherer(work.Hub.Resources, func() { g.announce(mcpgo.MethodNotificationResourcesListChanged) })
 	g.prompts = newGatherer(work.Hub.Prompts, func() { g.announce(mcpgo.MethodNotificationPromptsListChanged) })
 	go g.followChanges(&work.Hub.Changed)
@@ -211,7 +212,7 @@ func (g *Gateway) followChanges(changes *notify.Signal) {
 	_ = g.hub.Settle(ctx)
 	cancel()
 	g.catalogs.allowLists()
-	g.onEachChange(changes, func() { g.instructions.save(g.catalogs.refresh()) })
+	g.onEachChange(changes, func() { g.catalogs.refresh() })
 }
 
 // onEachChange runs look at once, and then after each change until the gateway ends.

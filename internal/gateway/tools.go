@@ -17,10 +17,7 @@ import (
 )
 
 func (g *Gateway) listTools(ctx context.Context, _ *exchange) reply {
-	current := g.catalogs.forList(ctx)
-	// A client may leave as soon as it has the list, which would be too early for followChanges.
-	g.instructions.save(current)
-	tools := current.tools
+	tools := g.catalogs.forList(ctx).tools
 	reader := audience{revision: revisionOf(ctx), showsApps: clientOf(ctx).showsApps}
 	if list, found := tools.listReplies.get(reader); found {
 		return list
