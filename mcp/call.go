@@ -41,6 +41,7 @@ func (h *Hub) call(ctx context.Context, caller Caller, server, name, arguments s
 	}
 	var raw string
 	var sentAt time.Time
+	var info link.Info
 	err = s.request(ctx, caller, resendIfUnsent, func(ctx context.Context, conn connection) error {
 		definition, err := conn.state.Catalog.Find(server, name)
 		if err != nil {
@@ -48,10 +49,11 @@ func (h *Hub) call(ctx context.Context, caller Caller, server, name, arguments s
 		}
 		s.wasCalled.Store(true)
 		sentAt = time.Now()
+		info = conn.link.Info
 		raw, err = conn.link.CallTool(ctx, definition, arguments)
 		return err
 	})
-	result := tool.ParseResult(raw)
+	result := s.noteFreshStart(tool.ParseResult(raw), info)
 	if sentAt.IsZero() {
 		return result, err
 	}

@@ -13,6 +13,9 @@ func (h *Hub) Check(ctx context.Context, caller Caller, server string) (check.Re
 	if err != nil {
 		return check.Report{}, err
 	}
+	if s.grant.Spec().Sharing.On {
+		return h.checkUnshared(ctx, caller, s.grant)
+	}
 	l, err := s.workingLink(ctx)
 	if err != nil {
 		return check.Report{}, err

@@ -128,6 +128,7 @@ func (s *supervisor) linkOptions(launch config.Launch) link.Options {
 		Live:      opts.Live,
 		Authorize: func(next http.RoundTripper) http.RoundTripper { return opts.Authorize(launch, next) },
 		HTTP:      s.httpState,
+		Shared:    s.sharedOptions(),
 		Changed:   s.handleChange,
 		Ask:       s.ask,
 		Logged:    s.handleLog,

@@ -76,6 +76,10 @@ func (d dialects) recall(launch config.Launch) dialectNote {
 }
 
 func (d dialects) remember(launch config.Launch, note dialectNote) {
+	if launch.Sharing.On {
+		// The note is the holder's, which talks to the server itself.
+		return
+	}
 	key := dialectKey(launch)
 	err := d.record.Update(func(known *dialectsByKey) {
 		if *known == nil {

@@ -73,7 +73,7 @@ func (h *Hub) SourceChanged(name, cause string) {
 		watch.Cause = cause
 		watch.Pending = true
 	})
-	s.reconnect()
+	s.restart()
 }
 
 // WarnOfWatch sets the warning of a watched server, or with "" clears it.

@@ -192,7 +192,7 @@ func (h *Hub) Restart(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	s.reconnect()
+	s.restart()
 	_, err = s.awaitLink(ctx, false)
 	return err
 }
@@ -207,7 +207,7 @@ func (h *Hub) Program(launch config.Launch) (string, error) {
 }
 
 func (h *Hub) environment(launch config.Launch) envvars.Map {
-	env := proc.Inherited(h.opts.Home.ShellWithNetwork())
+	env := h.inherited(launch)
 	for _, pair := range launch.Env {
 		env.Set(pair.Name, pair.Value)
 	}

@@ -40,6 +40,7 @@ type server struct {
 	calls    activeCalls
 	// httpState outlasts each link to a remote server.
 	httpState *link.HTTPState
+	shared    sharedUse
 
 	// state is replaced by update, which then fires changed.
 	state   atomic.Pointer[State]

@@ -125,6 +125,9 @@ func (s *supervisor) handleFailure(attempt context.Context, err error) <-chan ti
 		// The server was stopped, put to rest or told to reconnect, which is no failure.
 		return nil
 	}
+	if s.followSharedEnd(attempt, err) {
+		return nil
+	}
 	if required, ok := errors.AsType[*auth.RequiredError](err); ok {
 		s.publishFailure(attempt, failure{status: Unauthenticated, cause: required})
 		return nil
