@@ -75,6 +75,10 @@ func (h *Hub) remember(launch config.Launch, offered lists.Lists, isChecked bool
 
 // rememberTools follows the publishing of a list, so that nobody waits for it.
 func (s *supervisor) rememberTools(l *link.Link, tools []tool.Definition) {
+	if s.grant.IsDelegated() {
+		// Only the caller knows which values are secrets, so only it may store the lists.
+		return
+	}
 	if s.memory.isCheck {
 		// A check stores its outcome once, when it has all of it.
 		return
@@ -122,7 +126,7 @@ func fetchItems(ctx context.Context, list func(context.Context) ([]tool.Listing,
 // forget drops the lists of a local server that did not start, so that the next run finds that out at once.
 func (s *supervisor) forget(attempt context.Context) {
 	launch := s.memory.launch
-	if attempt.Err() != nil || launch.Command == "" {
+	if attempt.Err() != nil || launch.Command == "" || s.grant.IsDelegated() {
 		return
 	}
 	if file, err := s.hub.listsFile(launch); err == nil {
