@@ -171,12 +171,16 @@ func TestAServerThatCannotStartSaysWhy(t *testing.T) {
 	Fails(t, err, "exit 3", "no key")
 }
 
-func TestACallerWaitsForAStartOnlyAsLongAsItWants(t *testing.T) {
+func TestEachCallerWaitsForAStartAsLongAsItWants(t *testing.T) {
 	s := newScene(t)
+	slow := s.launch("s", "-slow", "2s")
+	// With the holder up, the short time goes to the server.
+	s.attach(s.launch("other"))
 	ctx, cancel := context.WithTimeout(Context(t), 300*time.Millisecond)
 	defer cancel()
-	_, err := s.client.Attach(ctx, s.launch("s", "-slow", "1m"), nil)
+	_, err := s.client.Attach(ctx, slow, nil)
 	Fails(t, err, "deadline")
+	Equal(t, s.attach(slow).call("say", `{"text":"worth the wait"}`), "worth the wait")
 }
 
 func TestRestartAndStop(t *testing.T) {
@@ -184,7 +188,7 @@ func TestRestartAndStop(t *testing.T) {
 	first := s.attach(s.launch("s"))
 	other := s.attach(s.launch("other"))
 	Must(t, s.client.Restart(Context(t), s.launch("s")))
-	Equal(t, *first.end(), shared.EndError{Reason: "it was restarted"})
+	Equal(t, *first.end(), shared.EndError{Reason: "it was restarted", Restarted: true})
 	Equal(t, isRunning(first.PID), false)
 
 	second := s.attach(s.launch("s"))

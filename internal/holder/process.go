@@ -30,6 +30,8 @@ type ending struct {
 	stopped bool
 	// lost means that it ended while it may have held state that someone counts on.
 	lost bool
+	// tooSlow means that it did not start within the time of the caller that asked for it.
+	tooSlow bool
 }
 
 func (e ending) Error() string { return e.reason }
@@ -94,8 +96,12 @@ func (p *process) ending() ending {
 // run starts the server, and returns once it has ended and is gone.
 func (p *process) run(startTimeout time.Duration, losses *losses) {
 	p.afresh = losses.awaitPredecessor(p.ctx, p.launch)
-	if err := p.connect(startTimeout); err != nil {
-		p.end(ending{reason: p.failure()})
+	// This is rounded up, so that the caller's own time runs out first.
+	startTimeout = max(0, startTimeout).Truncate(time.Second) + time.Second
+	began := time.Now()
+	p.hub.Apply([]trust.Grant{p.grant}, mcp.Timeouts{Connect: startTimeout, Call: callTimeout})
+	if err := p.hub.Await(p.ctx, p.launch.Name); err != nil {
+		p.end(ending{reason: p.failure(), tooSlow: time.Since(began) >= startTimeout})
 		p.hub.Close()
 		return
 	}
@@ -110,16 +116,6 @@ func (p *process) run(startTimeout time.Duration, losses *losses) {
 	p.hub.Close()
 	why := p.ending()
 	losses.settle(p.launch, why.lost || (p.lossIsNews() && !why.asked))
-}
-
-func (p *process) connect(timeout time.Duration) error {
-	if timeout <= 0 {
-		timeout = defaultStartTimeout
-	}
-	// This is rounded up, so that the caller's own time runs out first.
-	timeout = timeout.Truncate(time.Second) + time.Second
-	p.hub.Apply([]trust.Grant{p.grant}, mcp.Timeouts{Connect: timeout, Call: callTimeout})
-	return p.hub.Await(p.ctx, p.launch.Name)
 }
 
 func (p *process) state() *mcp.State {

@@ -2,6 +2,7 @@ package holder
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -28,20 +29,38 @@ const afreshNotice = "its shared process was lost, so it has started afresh, wit
 // attach serves one caller until it leaves or its process ends.
 func (h *holder) attach(caller *shared.Caller, delegation shared.Delegation, startTimeout time.Duration) {
 	arrived := time.Now()
-	p := h.joinWorking(delegation, startTimeout)
+	p, err := h.joinReady(delegation, arrived.Add(cmp.Or(startTimeout, defaultStartTimeout)))
 	// If one of these replies cannot be sent, the caller has gone, which the session would find at once.
-	if p == nil {
+	switch {
+	case err != nil:
+		_ = caller.Reply(shared.Reply{Error: err.Error()})
+	case p == nil:
 		_ = caller.Reply(shared.Reply{Leaving: true})
-		return
-	}
-	defer h.part(p)
-	select {
-	case <-p.ready:
+	default:
+		defer h.part(p)
 		_ = caller.Reply(shared.Reply{Welcome: h.welcome(p)})
 		s := &session{process: p, caller: caller, arrived: arrived}
 		s.run()
-	case <-p.ctx.Done():
-		_ = caller.Reply(shared.Reply{Error: p.ending().reason})
+	}
+}
+
+// joinReady is join that waits for the server to work. If a start has run out of another caller's time, and this
+// caller has time left, it gets a start of its own.
+func (h *holder) joinReady(delegation shared.Delegation, deadline time.Time) (*process, error) {
+	for {
+		p := h.joinWorking(delegation, time.Until(deadline))
+		if p == nil {
+			return nil, nil
+		}
+		select {
+		case <-p.ready:
+			return p, nil
+		case <-p.ctx.Done():
+		}
+		h.part(p)
+		if why := p.ending(); !why.tooSlow || time.Now().After(deadline) {
+			return nil, why
+		}
 	}
 }
 
@@ -137,7 +156,8 @@ func (s *session) run() {
 // Write sends one message of the relay's. It drops the errors that only say that the server has gone. They would pass
 // for the server's own answers, while the end of the session tells the caller that the outcome is unknown.
 func (s *session) Write(message []byte) (int, error) {
-	if !s.process.works() && gjson.GetBytes(message, "error.code").Int() == mcpgo.INTERNAL_ERROR {
+	isEnding := s.process.ctx.Err() != nil || !s.process.works()
+	if isEnding && gjson.GetBytes(message, "error.code").Int() == mcpgo.INTERNAL_ERROR {
 		return len(message), nil
 	}
 	return s.caller.Write(message)
