@@ -75,8 +75,11 @@ func runActivity(ctx context.Context, console *console, home settings.Home, opts
 		latest = followedAtFirst
 	}
 	follower := store.Follow(latest)
-	printer := activityPrinter{console: console, home: home, json: opts.json}
+	printer := activityPrinter{console: console, home: home, json: opts.json, follows: opts.follow}
 	update, readErr := follower.Poll()
+	if opts.follow && !opts.json {
+		console.warn("Calls are printed as they end. ctrl+c stops that.")
+	}
 	for {
 		records := slices.DeleteFunc(update.Records, func(r activity.Record) bool { return r.Time.Before(opts.since) })
 		if err := printer.print(records); err != nil {

@@ -19,6 +19,8 @@ type activityPrinter struct {
 	console *console
 	home    settings.Home
 	json    bool
+	// follows means that more batches will come.
+	follows bool
 
 	hasPrinted bool
 	widths     []int
@@ -44,14 +46,39 @@ func (p *activityPrinter) print(records []activity.Record) error {
 	}
 	var rows [][]string
 	if !p.hasPrinted {
-		rows = append(rows, []string{"TIME", "CLIENT", "SERVER", "TOOL", "OUTCOME", "TOOK", "SIZE", "PROJECT"})
-		p.widths = make([]int, len(rows[0]))
+		rows = append(rows, p.beginTable())
 	}
 	p.hasPrinted = true
 	for _, record := range records {
 		rows = append(rows, p.cells(record))
 	}
 	return p.printRows(rows)
+}
+
+// beginTable returns the headings. When more batches will come, it leaves room for what they usually hold.
+func (p *activityPrinter) beginTable() []string {
+	columns := []struct {
+		heading    string
+		usualWidth int
+	}{
+		{heading: "TIME"},
+		{heading: "CLIENT", usualWidth: 12},
+		{heading: "SERVER", usualWidth: 10},
+		{heading: "TOOL", usualWidth: 24},
+		{heading: "OUTCOME", usualWidth: len(activity.Cancelled)},
+		{heading: "TOOK", usualWidth: len("999 ms")},
+		{heading: "SIZE", usualWidth: len("999.9 kB")},
+		{heading: "PROJECT"},
+	}
+	p.widths = make([]int, len(columns))
+	headings := make([]string, len(columns))
+	for i, column := range columns {
+		headings[i] = column.heading
+		if p.follows {
+			p.widths[i] = column.usualWidth
+		}
+	}
+	return headings
 }
 
 func (p *activityPrinter) cells(record activity.Record) []string {
