@@ -65,3 +65,18 @@ func TestTheStoreIsPrivate(t *testing.T) {
 		Equal(t, info.Mode().Perm(), want)
 	}
 }
+
+func TestARunUnderSudoLeavesTheStoreToThePerson(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can give a file away")
+	}
+	const person = 4321
+	store := newStore(t)
+	Must(t, os.Chown(filepath.Dir(store.Dir), person, person))
+	record(store, "a")
+	for _, path := range []string{store.Dir, filepath.Join(store.Dir, firstFile)} {
+		info, err := os.Stat(path)
+		Must(t, err)
+		Equal(t, info.Sys().(*syscall.Stat_t).Uid, person)
+	}
+}

@@ -22,9 +22,6 @@ const (
 	segmentFormat = "v%d-%08d.jsonl"
 	// maxOpenTries allows for other processes that clear the store, or fill a file, at the same moment.
 	maxOpenTries = 4
-
-	privateFile   = 0o600
-	privateFolder = 0o700
 )
 
 // Store is the folder of records. Its methods read and write the disk.
@@ -120,17 +117,7 @@ func (s Store) addSegment(files []segment) error {
 	if len(files) > 0 {
 		next.number = files[len(files)-1].number + 1
 	}
-	if err := os.MkdirAll(s.Dir, privateFolder); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(s.path(next), os.O_WRONLY|os.O_CREATE|os.O_EXCL, privateFile)
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return file.Close()
+	return textfile.Ensure(s.path(next))
 }
 
 func (s Store) remove(files []segment) error {
