@@ -11,15 +11,16 @@ import (
 )
 
 const (
-	day = 24 * time.Hour
-	// callsWidth fits a count such as "12.3k calls".
-	callsWidth = 11
+	day    = 24 * time.Hour
+	unused = "unused"
 )
 
 // usage is what the record of calls says of the server. It is the message of the command that reads it, too.
 type usage struct {
 	// calls has a count for each tool.
 	calls []int
+	// width is that of the widest count, as it is shown.
+	width int
 	// total includes the calls of tools that the server no longer has.
 	total int
 	// period reaches from the first call until the record was read.
@@ -35,7 +36,9 @@ func (m Model) readUsage() tea.Msg {
 	}
 	read := usage{total: counted.Total, period: time.Since(counted.Since), recording: m.filters.RecordsActivity()}
 	for _, name := range m.names {
-		read.calls = append(read.calls, counted.Calls(name))
+		calls := counted.Calls(name)
+		read.calls = append(read.calls, calls)
+		read.width = max(read.width, len(unused), len(ui.Count(calls, "call")))
 	}
 	return read
 }
@@ -119,14 +122,10 @@ func (m Model) callsCell(i int) ui.Line {
 	if m.usage == nil || m.usage.total == 0 {
 		return nil
 	}
-	switch calls := m.usage.calls[i]; calls {
-	case 0:
-		return ui.RightCell(ui.Faint("unused"), callsWidth)
-	case 1:
-		return ui.RightCell(ui.Text("1 call"), callsWidth)
-	default:
-		return ui.RightCell(ui.Text(ui.Amount(calls)+" calls"), callsWidth)
+	if calls := m.usage.calls[i]; calls > 0 {
+		return ui.RightCell(ui.Text(ui.Count(calls, "call")), m.usage.width)
 	}
+	return ui.RightCell(ui.Faint(unused), m.usage.width)
 }
 
 // period writes a length of time to follow "the last". It rounds up, so that every call lies within it.
