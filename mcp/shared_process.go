@@ -155,7 +155,8 @@ func (s *server) noteFreshStart(result tool.Result, info link.Info) tool.Result 
 
 // checkUnshared checks a process of its own, since the holder would hide how the server really talks.
 func (h *Hub) checkUnshared(ctx context.Context, caller Caller, grant trust.Grant) (check.Report, error) {
-	own := NewHub(Options{Home: h.opts.Home, Secrets: h.opts.Secrets, Watchdog: h.opts.Watchdog, Version: h.opts.Version})
+	opts := h.opts
+	own := NewHub(Options{Home: opts.Home, Secrets: opts.Secrets, Watchdog: opts.Watchdog, Version: opts.Version})
 	defer own.Close()
 	own.Apply([]trust.Grant{grant.Unshared()}, h.currentTimeouts())
 	report, err := own.Check(ctx, caller, grant.Spec().Name)

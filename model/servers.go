@@ -54,6 +54,7 @@ func (m *Model) serverKeys() []keys.Shortcut {
 		keys.EditFile.Shown().HiddenIf(s.Status != mcp.Failed).
 			OnlyIf(s.Entry.Scope != config.Plugin, "It belongs to a plugin, whose files dcode manages."),
 		keys.Switch.As("switch on").HiddenIf(s.Status != mcp.Disabled),
+		shareKey(s),
 		keys.Remove.Hidden().
 			OnlyIf(s.Entry.Scope != config.Connector, "It is the agent's connector. Press e to edit its file."),
 	)
@@ -83,7 +84,7 @@ func (m *Model) actOnServer(s *workspace.Server, action keys.Action) tea.Cmd {
 	case keys.Open:
 		return m.showServer(s)
 	case keys.Reconnect:
-		return m.perform(rootID, screen.Do(func() { m.work.Hub.Reconnect(s.Name) }))
+		return m.perform(rootID, screen.Do(func() { m.work.Hub.BeginRestart(s.Name) }))
 	case keys.Login:
 		return m.logIn(s)
 	case keys.Review:
@@ -97,6 +98,8 @@ func (m *Model) actOnServer(s *workspace.Server, action keys.Action) tea.Cmd {
 		return manage.PickMend(m.work.Edits, s.Entry)
 	case keys.Switch:
 		return m.perform(rootID, switchOnOrOff(m.work.Edits, s.Name))
+	case keys.Share:
+		return m.perform(rootID, toggleSharing(m.work.Edits, s.Name))
 	case keys.Remove:
 		return m.grant(rootID, screen.ConfirmEdit{
 			Edit:  m.work.Edits.Removing(s.Entry),
@@ -117,5 +120,25 @@ func switchOnOrOff(edits *workspace.Edits, name string) screen.Effects {
 			return "Switched " + name + " on.", err
 		}
 		return "Switched " + name + " off. Press d to switch it on again.", err
+	})
+}
+
+func shareKey(s *workspace.Server) keys.Shortcut {
+	if err := s.Entry.CheckShareable(); err != nil {
+		return keys.Share.Hidden().OnlyIf(false, "It cannot be shared: "+err.Error()+".")
+	}
+	if s.Entry.Sharing.On {
+		return keys.Share.As("stop sharing").HiddenIf(true)
+	}
+	return keys.Share.Hidden()
+}
+
+func toggleSharing(edits *workspace.Edits, name string) screen.Effects {
+	return screen.Report(func() (string, error) {
+		on, err := edits.ToggleSharing(name)
+		if on {
+			return "Shared " + name + ": one process serves all your clients. Press H to end that.", err
+		}
+		return name + " is not shared: each client starts a process of its own.", err
 	})
 }

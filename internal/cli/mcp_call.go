@@ -138,6 +138,7 @@ func (r callRun) connectAndCall(ctx context.Context, arguments string) (tool.Res
 	if err != nil {
 		return tool.Result{}, err
 	}
+	warnOfServer(r.console, server.Name, server.SharingNotices())
 	result, err := r.call(ctx, server, arguments)
 	if errors.Is(err, timedOut) {
 		return result, fmt.Errorf("%w. The call was cancelled, but the server may still have done the work", err)

@@ -40,6 +40,7 @@ func newCheckCommand(a *app) *cobra.Command {
 		ValidArgsFunction: a.completeServer,
 		RunE: a.withWorkspace(func(ctx context.Context, work *workspace.Workspace, args []string) error {
 			opts.names = args
+			work.ShareNothing()
 			return runCheck(ctx, a.console, serversOf(work), work.Hub, opts)
 		}),
 	}

@@ -87,6 +87,9 @@ func entryNotes(entry config.Entry) []string {
 		return []string{entry.Err.Error()}
 	}
 	notes := slices.Clone(entry.Warnings)
+	if entry.Sharing.On {
+		notes = append(notes, "shared: one process serves all your clients")
+	}
 	if entry.Ignored != nil {
 		notes = append(notes, "ignored: "+strings.Join(entry.Ignored, ", "))
 	}
@@ -106,6 +109,7 @@ type entryReport struct {
 	Line        int              `json:"line"`
 	Fingerprint string           `json:"fingerprint"`
 	State       string           `json:"state"`
+	Shared      bool             `json:"shared"`
 	Ignored     []string         `json:"ignored"`
 	Warnings    []string         `json:"warnings"`
 	Error       string           `json:"error"`
@@ -129,6 +133,7 @@ func newConfigReport(snapshot *workspace.Snapshot) configReport {
 				Line:        entry.Line,
 				Fingerprint: entry.Fingerprint,
 				State:       entryState(snapshot, entry),
+				Shared:      entry.Sharing.On,
 				Ignored:     neverNil(entry.Ignored),
 				Warnings:    neverNil(entry.Warnings),
 				Error:       errorText(entry.Err),

@@ -73,6 +73,7 @@ type serverReport struct {
 	Transport   config.Transport `json:"transport"`
 	Source      string           `json:"source"`
 	Scope       config.Scope     `json:"scope"`
+	Shared      bool             `json:"shared"`
 	Tools       []string         `json:"tools"`
 	HiddenTools []string         `json:"hiddenTools"`
 	Warnings    []string         `json:"warnings"`
@@ -88,6 +89,7 @@ func newListReport(snapshot *workspace.Snapshot) listReport {
 			Transport:   server.Transport(),
 			Source:      server.Entry.Path,
 			Scope:       server.Entry.Scope,
+			Shared:      server.Entry.Sharing.On,
 			Tools:       tool.Names(server.Catalog.Enabled),
 			HiddenTools: server.Catalog.Hidden(),
 			Warnings:    serverWarnings(server),
@@ -128,13 +130,20 @@ func printServerTable(console *console, snapshot *workspace.Snapshot) error {
 func serverDetail(server *workspace.Server) string {
 	switch server.Status {
 	case mcp.OK:
-		return describeCatalog(server.Catalog)
+		return describeCatalog(server.Catalog) + describeSharing(server)
 	case mcp.Unauthenticated:
 		return server.Headline() + "; run `" + server.Entry.Advice("login") + "`"
 	case mcp.Untrusted:
 		return server.Headline() + "; run `patchbay trust allow " + server.Name + "`"
 	}
 	return server.Headline()
+}
+
+func describeSharing(server *workspace.Server) string {
+	if !server.Entry.Sharing.On {
+		return ""
+	}
+	return fmt.Sprintf("; shared, process %d", server.Info.PID)
 }
 
 // describeCatalog returns, for example, "12/14 tools, ~2.1k tokens".
@@ -148,6 +157,7 @@ func describeCatalog(catalog *mcp.Catalog) string {
 
 func serverWarnings(server *workspace.Server) []string {
 	warnings := neverNil(server.Warnings)
+	warnings = append(warnings, server.SharingNotices()...)
 	warnings = append(warnings, conform.ToolWarnings(server.Catalog.Enabled)...)
 	if len(server.Catalog.Drifts) > 0 {
 		changed := ui.Count(len(server.Catalog.Drifts), "tool")

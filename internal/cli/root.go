@@ -74,6 +74,7 @@ func newMCPCommand(a *app) *cobra.Command {
 		newRemoveCommand(a),
 		newEnableCommand(a),
 		newDisableCommand(a),
+		newShareCommand(a),
 		newImportCommand(a),
 		newStopCommand(a),
 		a.acceptAdHoc(newLoginCommand(a)),

@@ -118,6 +118,7 @@ func reportAgentServers(console *console, snapshot *workspace.Snapshot) {
 			console.warn("Skipped %s (%s): %s", server.Name, server.Status, server.Headline())
 		}
 		warnOfServer(console, server.Name, server.Catalog.Warnings)
+		warnOfServer(console, server.Name, server.SharingNotices())
 	}
 }
 

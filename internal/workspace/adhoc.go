@@ -28,13 +28,13 @@ type addedServers struct {
 // readFiles reads the config files that this run uses. The caller holds the lock.
 func (w *Workspace) readFiles() []config.File {
 	if w.adHoc == nil {
-		return w.Sources.Read()
+		return w.markShared(w.Sources.Read())
 	}
 	var files []config.File
 	for _, added := range w.adHoc.added {
 		files = append(files, w.Sources.ReadNamed(added.path, added.scope, added.names))
 	}
-	return files
+	return w.markShared(files)
 }
 
 // filesToPlan returns the files with the server of the command line above them. The caller holds the lock.

@@ -72,6 +72,10 @@ func (e *Edits) commit(edit Edit) error {
 	}
 	delete(w.runFilters, edit.subject.Name)
 	at := slices.IndexFunc(entries, func(entry config.Entry) bool { return entry.Name == edit.subject.Name })
+	if at < 0 && edit.subject.Sharing.On {
+		// A server that is added under the same name later starts unshared.
+		return e.forgetSharing(*edit.subject)
+	}
 	if at < 0 {
 		return nil
 	}

@@ -78,3 +78,11 @@ func (s *Server) CountsAsReadOnly(definition tool.Definition) bool {
 	}
 	return definition.ReadOnly && (!changed || drift.WasReadOnly)
 }
+
+// SharingNotices returns what the person should know of the shared process in use.
+func (s *Server) SharingNotices() []string {
+	if s.Status != mcp.OK {
+		return nil
+	}
+	return s.Info.Notices.All()
+}

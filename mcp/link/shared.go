@@ -102,16 +102,10 @@ func (r sessionReader) Read(p []byte) (int, error) {
 	if err == nil {
 		return count, nil
 	}
-	if WasStopped(err) {
+	if end, ended := errors.AsType[*shared.EndError](err); ended && end.Stopped {
 		// Trying again unasked would undo what the person has just done.
 		err = &SetupError{Cause: err}
 	}
 	r.link.life.abort(err)
 	return count, io.EOF
-}
-
-// WasStopped reports whether a link has ended because the person stopped its shared process.
-func WasStopped(err error) bool {
-	end, ended := errors.AsType[*shared.EndError](err)
-	return ended && end.Stopped
 }

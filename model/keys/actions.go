@@ -88,6 +88,7 @@ const (
 	Remove
 	Mend
 	SaveServer
+	Share
 	Pane1
 	Pane2
 	Pane3

@@ -94,6 +94,7 @@ func Table() []Group {
 			bind(Remove, "x delete", "remove", "Remove it from its file"),
 			bind(Mend, "m", "mend", "Choose what a relative path in its arguments means"),
 			bind(SaveServer, "S", "save server", "Save the server of the command line as an entry"),
+			bind(Share, "H", "share", "Let one process serve all your clients, or end that"),
 			bind(Reconnect, "r", "reconnect", "Reconnect, or restart"),
 			bind(Login, "L", "log in", "Log in, or out"),
 			bind(Review, "v", "review", "Review the project's entry of this name"),

@@ -53,6 +53,9 @@ func configPage(server *workspace.Server, sources config.Sources) *ui.Page {
 	if server.FilterForRun {
 		page.Field("filter", ui.Text("the one in use was applied for this run, and is not the file's"))
 	}
+	if server.Entry.Sharing.On {
+		page.Field("shared", ui.Text("one process serves all your clients"), ui.Muted("  H ends that"))
+	}
 	connected := server.Status == mcp.OK
 	if connected || server.Dir != "" {
 		page.Heading("Connection")

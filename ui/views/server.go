@@ -3,6 +3,7 @@ package views
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -61,7 +62,7 @@ func Trouble(page *ui.Page, server *workspace.Server, sources config.Sources) {
 	if server.Status != mcp.OK {
 		failure(page, server, sources)
 	}
-	for _, warning := range server.Warnings {
+	for _, warning := range slices.Concat(server.Warnings, server.SharingNotices()) {
 		Warning(page, warning)
 	}
 	if changed := len(server.Catalog.Drifts); changed > 0 {

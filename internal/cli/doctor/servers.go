@@ -51,7 +51,11 @@ func (s Setup) checkServer(server *workspace.Server, lacksLogin bool) Finding {
 	if err != nil {
 		return newFinding(Fault, name, "%v", err)
 	}
-	return newFinding(OK, name, "runs %s", s.Snapshot.Sources.Home.Abbreviate(program))
+	program = s.Snapshot.Sources.Home.Abbreviate(program)
+	if launch.Sharing.On {
+		return newFinding(OK, name, "runs %s, in one process that all your clients share", program)
+	}
+	return newFinding(OK, name, "runs %s", program)
 }
 
 // checkKeyring says where the servers' logins are kept.
