@@ -43,6 +43,8 @@ type Options struct {
 	Live bool
 	// OnDemand leaves each local server idle until its first request, with the lists that it gave last time.
 	OnDemand bool
+	// HasNoClient is for a Hub whose clients all have branches. It leaves idle even a server that starts with a client.
+	HasNoClient bool
 	// Authorize adds credentials to one remote server's requests.
 	Authorize func(config.Launch, http.RoundTripper) http.RoundTripper
 	// Ask gets the questions that no caller takes. If it is nil they are declined.

@@ -32,7 +32,9 @@ func (h *Hub) CheckRemembered() {
 }
 
 func (h *Hub) startsOnDemand(spec config.Spec) bool {
-	return h.opts.OnDemand && !spec.Remote() && !spec.StartWithClient
+	hasClient := !h.opts.HasNoClient || h.family.trunk != nil
+	startsAtOnce := spec.Remote() || (spec.StartWithClient && hasClient)
+	return h.opts.OnDemand && !startsAtOnce
 }
 
 // keepRunning is for a server's first request. It reports whether that has started the server.

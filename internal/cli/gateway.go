@@ -69,7 +69,7 @@ func runGateway(ctx context.Context, a *app, opts gatewayOptions) error {
 	}
 	// The servers inherit the mark, so a gateway among them stops at the check above.
 	a.environ = append(a.environ, proc.GatewayMark+"=1")
-	work, err := a.openWorkspace(workspace.Options{Live: true, OnDemand: true})
+	work, err := a.openWorkspace(workspace.Options{Live: true, OnDemand: true, HasNoClient: opts.listen != ""})
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,8 @@ type Options struct {
 	Live bool
 	// OnDemand leaves each local server idle until its first request.
 	OnDemand bool
+	// HasNoClient means that all calls come through ForClient.
+	HasNoClient bool
 	// Attended means that a person answers the servers' questions.
 	Attended bool
 	// Logins needs only what differs from the defaults. Its home and its secrets are the run's.
@@ -131,14 +133,15 @@ func newWorkspace(opts Options) *Workspace {
 	w.recorder = activity.NewRecorder(activity.NewStore(w.Home), w.Sources.Project, w.Secrets)
 
 	hubOptions := mcp.Options{
-		Home:      w.Home,
-		Secrets:   w.Secrets,
-		Watchdog:  w.Watchdog,
-		Version:   opts.Version,
-		Live:      opts.Live,
-		OnDemand:  opts.OnDemand,
-		Authorize: w.tokens.Transport,
-		Activity:  w.recorder,
+		Home:        w.Home,
+		Secrets:     w.Secrets,
+		Watchdog:    w.Watchdog,
+		Version:     opts.Version,
+		Live:        opts.Live,
+		OnDemand:    opts.OnDemand,
+		HasNoClient: opts.HasNoClient,
+		Authorize:   w.tokens.Transport,
+		Activity:    w.recorder,
 	}
 	if opts.Attended {
 		hubOptions.Ask = w.Questions.Ask
