@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"net/http/httptest"
@@ -16,7 +17,7 @@ import (
 
 const (
 	serverProgram = "testserver"
-	servers       = 10
+	serverCount   = 10
 	toolsEach     = 20
 	benchTool     = "get_issue_0"
 	prompt        = "Call the tool."
@@ -78,23 +79,43 @@ func script(request testmodel.Request) testmodel.Reply {
 type candidate struct {
 	name, program string
 	role          role
-	setUp         func(c *client, server, model string)
+	setUp         func(c *client, servers []server, model string)
+}
+
+func thisBuild(opts options) candidate {
+	return candidate{name: "patchbay", program: filepath.Join(opts.built, "patchbay"), setUp: setUpPatchbay}
+}
+
+func earlierBuild(opts options) candidate {
+	return candidate{name: "baseline", program: opts.baseline, role: baseline, setUp: setUpPatchbay}
+}
+
+func claudeCode() candidate {
+	return candidate{name: "Claude Code", program: "claude", role: peer, setUp: setUpClaude}
+}
+
+func codex() candidate {
+	return candidate{name: "Codex", program: "codex", role: peer, setUp: setUpCodex}
+}
+
+func mcporter() candidate {
+	return candidate{name: "mcporter", program: "mcporter", role: peer, setUp: setUpMcporter}
 }
 
 func candidates(opts options) []candidate {
-	all := []candidate{{name: "patchbay", program: filepath.Join(opts.built, "patchbay"), setUp: setUpPatchbay}}
+	all := []candidate{thisBuild(opts)}
 	if opts.baseline != "" {
-		all = append(all, candidate{name: "baseline", program: opts.baseline, role: baseline, setUp: setUpPatchbay})
+		all = append(all, earlierBuild(opts))
 	}
 	if !opts.peers {
 		return all
 	}
 	return append(all,
 		candidate{name: "Crush", program: "crush", role: peer, setUp: setUpCrush},
-		candidate{name: "Claude Code", program: "claude", role: peer, setUp: setUpClaude},
-		candidate{name: "Codex", program: "codex", role: peer, setUp: setUpCodex},
+		claudeCode(),
+		codex(),
 		candidate{name: "dcode", program: "dcode", role: peer, setUp: setUpDcode},
-		candidate{name: "mcporter", program: "mcporter", role: peer, setUp: setUpMcporter},
+		mcporter(),
 	)
 }
 
@@ -102,33 +123,53 @@ func candidates(opts options) []candidate {
 func installedClients(opts options) ([]*client, error) {
 	model := httptest.NewServer(&testmodel.Model{Script: script, Forget: true, Lenient: true}).URL
 	var clients []*client
-	for i, known := range candidates(opts) {
-		program, err := exec.LookPath(known.program)
-		if err != nil && known.role == peer {
-			log.Printf("%s is not on PATH, so it is left out", known.program)
+	for _, known := range candidates(opts) {
+		c, err := known.find(opts.built)
+		if errors.Is(err, errPeerMissing) {
 			continue
 		}
 		if err != nil {
-			return nil, fmt.Errorf("cannot run %s: %w", known.name, err)
+			return nil, err
 		}
-		home := filepath.Join(opts.built, fmt.Sprint("home-", i))
-		c := &client{name: known.name, role: known.role, program: program, home: home}
-		c.env = []string{
-			"HOME=" + c.home, "PATH=" + os.Getenv("PATH"), "TERM=xterm-256color", "LANG=C.UTF-8", "DO_NOT_TRACK=1",
-		}
-		known.setUp(c, filepath.Join(opts.built, serverProgram), model)
-		c.files["project/.git/HEAD"] = "ref: refs/heads/main\n"
+		known.setUp(c, instantServers(opts.built, c.listed()), model)
 		if err := c.writeFiles(); err != nil {
 			return nil, err
 		}
-		version, _ := c.command([]string{"--version"}).Output() // A broken program fails its first work.
-		log.Printf("%s: %s", c.name, strings.TrimSpace(string(version)))
+		c.logVersion()
 		clients = append(clients, c)
 	}
 	return clients, nil
 }
 
+var errPeerMissing = errors.New("the peer is not installed")
+
+// find returns the candidate as a client, with an empty home of its own in dir.
+func (known candidate) find(dir string) (*client, error) {
+	program, err := exec.LookPath(known.program)
+	if err != nil && known.role == peer {
+		log.Printf("%s is not on PATH, so it is left out", known.program)
+		return nil, errPeerMissing
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot run %s: %w", known.name, err)
+	}
+	home, err := os.MkdirTemp(dir, "h")
+	if err != nil {
+		return nil, err
+	}
+	env := []string{
+		"HOME=" + home, "PATH=" + os.Getenv("PATH"), "TERM=xterm-256color", "LANG=C.UTF-8", "DO_NOT_TRACK=1",
+	}
+	return &client{name: known.name, role: known.role, program: program, home: home, env: env}, nil
+}
+
+func (c *client) logVersion() {
+	version, _ := c.command([]string{"--version"}).Output() // A broken program fails its first work.
+	log.Printf("%s: %s", c.name, strings.TrimSpace(string(version)))
+}
+
 func (c *client) writeFiles() error {
+	c.files["project/.git/HEAD"] = "ref: refs/heads/main\n"
 	for name, text := range c.files {
 		path := filepath.Join(c.home, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {

@@ -3,6 +3,7 @@
 // Bench runs patchbay and its peers in turn on the same work, and reports medians and ratios.
 // Run it from the repository's root: go run ./internal/test/bench. docs/performance.md has the method.
 //
+// With -headline it measures several clients on real servers (headline.go).
 // To compare this tree with an earlier release and nothing else, add -peers=false -baseline BINARY.
 package main
 
@@ -19,6 +20,7 @@ type options struct {
 	runs     int
 	only     string
 	peers    bool
+	headline bool
 	baseline string
 	// built is the folder with the programs. It is set only inside the namespaces.
 	built string
@@ -28,8 +30,9 @@ func main() {
 	log.SetFlags(0)
 	var opts options
 	flag.IntVar(&opts.runs, "runs", 15, "how many times each client does each work")
-	flag.StringVar(&opts.only, "only", "", "do only the works whose name has this `text`")
+	flag.StringVar(&opts.only, "only", "", "do only the works, or routes of the headline, whose name has this `text`")
 	flag.BoolVar(&opts.peers, "peers", true, "measure the peers that are on PATH")
+	flag.BoolVar(&opts.headline, "headline", false, "measure real servers, in place of those that answer at once")
 	flag.Func("baseline", "measure this `binary` of patchbay too", func(path string) error {
 		absolute, err := filepath.Abs(path)
 		opts.baseline = absolute
@@ -52,6 +55,14 @@ func run(opts options) error {
 	if err := prepareNamespaces(); err != nil {
 		return err
 	}
+	if opts.headline {
+		return runHeadline(opts)
+	}
+	return runWorks(opts)
+}
+
+// runWorks measures each work on servers that answer at once.
+func runWorks(opts options) error {
 	clients, err := installedClients(opts)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -35,9 +36,36 @@ func numberAfter(path, label string) float64 {
 	return number
 }
 
-func memoryMB() float64 {
-	var total float64
+func memoryMB() float64 { return memoryOf(clientProcesses()) }
+
+// processesBesides is clientProcesses without those that run one program.
+func processesBesides(program string) []string {
+	resolved, _ := filepath.EvalSymlinks(program) // No process runs a program that is missing.
+	return slices.DeleteFunc(clientProcesses(), func(folder string) bool {
+		running, _ := os.Readlink(folder + "/exe")
+		return running == resolved
+	})
+}
+
+// processesOf lists the /proc folders of the processes that run any of the servers.
+func processesOf(servers ...server) []string {
+	var folders []string
 	for _, folder := range clientProcesses() {
+		commandLine, _ := os.ReadFile(folder + "/cmdline") // It is empty for a process that has just gone.
+		for _, s := range servers {
+			if strings.Contains(string(commandLine), s.command) {
+				folders = append(folders, folder)
+				break
+			}
+		}
+	}
+	return folders
+}
+
+// memoryOf is the processes' proportional set size in MB, which counts a shared page once.
+func memoryOf(folders []string) float64 {
+	var total float64
+	for _, folder := range folders {
 		total += numberAfter(folder+"/smaps_rollup", "\nPss:") * 1024 / 1e6
 	}
 	return total
@@ -49,6 +77,29 @@ func nanosOnCPU() float64 {
 		threads, _ := filepath.Glob(folder + "/task/*/schedstat")
 		for _, thread := range threads {
 			total += numberAfter(thread, "")
+		}
+	}
+	return total
+}
+
+// cpuWithChildren is the CPU time of the client's processes, and of all the children that they have waited for.
+func cpuWithChildren() time.Duration {
+	const (
+		tick = 10 * time.Millisecond
+		// These fields after the program's name are utime, stime, cutime and cstime.
+		firstTime, lastTime = 11, 14
+	)
+	var total time.Duration
+	for _, folder := range clientProcesses() {
+		stat, _ := os.ReadFile(folder + "/stat")
+		_, afterName, _ := strings.Cut(string(stat), ") ")
+		fields := strings.Fields(afterName)
+		if len(fields) <= lastTime {
+			continue
+		}
+		for _, field := range fields[firstTime : lastTime+1] {
+			ticks, _ := strconv.Atoi(field)
+			total += time.Duration(ticks) * tick
 		}
 	}
 	return total

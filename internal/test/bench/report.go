@@ -16,6 +16,10 @@ func (r report) printHead() {
 	if r.withBaseline {
 		titles = append(titles, "Baseline", "Baseline ÷ patchbay")
 	}
+	printTitles(titles)
+}
+
+func printTitles(titles []string) {
 	printCells(titles)
 	fmt.Println(strings.Repeat("|---", len(titles)) + "|")
 }

@@ -81,10 +81,10 @@ func (s *session) firstFrame() (float64, error) {
 func (s *session) allListed() (float64, error) {
 	return s.await(func() time.Time {
 		times := s.listings()
-		if len(times) < servers {
+		if len(times) < serverCount {
 			return time.Time{}
 		}
-		return slices.MaxFunc(times[:servers], time.Time.Compare)
+		return slices.MaxFunc(times[:serverCount], time.Time.Compare)
 	})
 }
 

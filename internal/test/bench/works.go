@@ -41,7 +41,7 @@ func works() []work {
 		{name: "Start until 10 servers have listed, ms", args: panel, run: inPanel((*session).allListed)},
 		{name: "Memory with helpers (PSS), MB", args: panel, run: inPanel(settled(memoryMB))},
 		{name: "Idle CPU, %", decimals: 2, args: panel, run: inPanel(settled(idleCPU))},
-		{name: "`mcp list`, ms", args: list, run: timed(servers, "s9")},
+		{name: "`mcp list`, ms", args: list, run: timed(serverCount, "s9")},
 		{name: "`mcp call`, ms", args: call, run: timed(0, benchValue)},
 		{name: "`-n` with one tool call, ms", args: headless, run: timed(1, benchValue)},
 	}
