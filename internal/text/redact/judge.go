@@ -37,6 +37,10 @@ func Credentials(name, value string) []Credential {
 
 // Hide is value with the credentials that were found in it masked, however short they are.
 func Hide(value string, credentials []Credential) string {
+	if len(credentials) == 0 {
+		// Most values have none, and a Redactor takes 8 kB.
+		return value
+	}
 	var secrets Redactor
 	for _, credential := range credentials {
 		if credential.Value == strings.TrimSpace(value) {
