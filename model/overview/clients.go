@@ -9,6 +9,9 @@ import (
 	"patchbay/ui"
 )
 
+// widthForSince is the width from which a client's row has room for a word before its time.
+const widthForSince = 50
+
 func (m Model) clientsPane(size ui.Size) []ui.Line {
 	pane := ui.NewPane(size, "Clients", false)
 	if total := m.usages.total(processesOf(m.clients)...); total != "" {
@@ -56,7 +59,11 @@ func clientName(client presence.Client) ui.Span { return ui.Accent(ui.Brief(clie
 
 func (m Model) clientRow(client presence.Client, nameWidth, width int) ui.Line {
 	left := append(ui.Line{ui.S(themes.OK, "● ")}, ui.Cell(clientName(client), nameWidth)...)
-	right := ui.Line{ui.Faint("since " + moment(client.Since, m.now, "15:04"))}
+	since := moment(client.Since, m.now, "15:04")
+	if width >= widthForSince {
+		since = "since " + since
+	}
+	right := ui.Line{ui.Faint(since)}
 	right = append(right, m.memoryCell(themes.Text, client.Processes...)...)
 	project := ui.Muted(ui.Brief(m.snapshot.Sources.Home.Abbreviate(client.Project)))
 	if left.Width()+spanWidth(project)+right.Width() >= width {

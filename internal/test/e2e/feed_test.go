@@ -29,7 +29,7 @@ func TestFeedShowsTheCallsAndProcessesOfOtherProgramsWhileTheyLive(t *testing.T)
 	editor := m.gateway("{}")
 	editor.call("a_echo", `{"text":"private words"}`)
 	started := m.Started("a")
-	term.seesPattern(`editor +a +echo +✓`).seesPattern(`● editor .* since \d\d:\d\d +\d+ MB`)
+	term.seesPattern(`editor +a +echo +✓`).seesPattern(`● editor .*shop +\d\d:\d\d +\d+ MB`)
 	term.seesPattern(fmt.Sprintf(`a +pid %d +\d+ MB`, started[len(started)-1]))
 	Lacks(t, term.screen(), "private words")
 
@@ -52,4 +52,12 @@ func TestFeedFitsASmallTerminalAndSaysWhenItIsEmptyOrOff(t *testing.T) {
 	term.sees("No calls yet")
 	m.ok("activity", "off")
 	term.sees("Recording is off", "patchbay activity on")
+}
+
+func TestFeedShowsAClientOverHTTP(t *testing.T) {
+	m := newMachine(t)
+	m.Servers(UserFile, "a", Stdio())
+	term, entry := m.listening()
+	postCall(entry, "a_echo", `{"text":"x"}`)
+	term.seesPattern(`a +echo +✓`).seesPattern(`a +pid \d+ +\d+ MB`)
 }
