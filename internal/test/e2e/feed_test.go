@@ -1,4 +1,4 @@
-//go:build unix
+//go:build linux
 
 package e2e
 
@@ -60,4 +60,15 @@ func TestFeedShowsAClientOverHTTP(t *testing.T) {
 	term, entry := m.listening()
 	postCall(entry, "a_echo", `{"text":"x"}`)
 	term.seesPattern(`a +echo +✓`).seesPattern(`a +pid \d+ +\d+ MB`)
+}
+
+func TestFeedMarksASharedServerAndShowsItsOneProcess(t *testing.T) {
+	m := newMachine(t)
+	m.Servers(UserFile, "a", m.Recorded("a"))
+	m.share("a")
+	term := m.openAt(140, 40).sees("● ok shared")
+	m.gateway("{}").call("a_echo", `{"text":"x"}`)
+	pid := m.Started("a")[0]
+	term.seesPattern(fmt.Sprintf(`process +%d · \d+ MB · shared`, pid))
+	term.seesPattern(fmt.Sprintf(`a +shared +pid %d +\d+ MB`, pid))
 }
