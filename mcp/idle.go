@@ -66,16 +66,30 @@ func (s *server) wakeIfIdle() bool {
 
 // markConnected gives the state of a new link its status. The caller has locked s.mu.
 func (s *server) markConnected(state *State) {
-	if s.keepsRunning.Load() {
-		state.Status = OK
-		state.Connection = s.hub.connections.Add(1)
-		state.ListingsVersion++
+	if !s.keepsRunning.Load() {
+		s.markIdle(state)
 		return
 	}
-	if state.Status != Idle {
-		state.setListings(lists.New(state.Info, nil))
+	// The first connection takes over the number of the idle state, so that clients hear only of real changes.
+	takesOver := state.Status == Idle && state.awaitsFirstRequest
+	if !takesOver {
+		state.Connection = s.hub.connections.Add(1)
+		state.ListingsVersion++
+		state.setListings(lists.Lists{})
+	}
+	state.Status = OK
+	state.awaitsFirstRequest = false
+}
+
+// markIdle gives the status to a state that has the server's Info. The caller has locked s.mu.
+func (s *server) markIdle(state *State) {
+	if state.Status == Idle {
+		return
 	}
 	state.Status = Idle
+	state.awaitsFirstRequest = true
+	state.Connection = s.hub.connections.Add(1)
+	state.setListings(lists.New(state.Info, nil))
 }
 
 // setListings keeps the resources and prompts of an idle server.
@@ -180,9 +194,9 @@ func (s *supervisor) recall(ctx context.Context, file lists.File) (isIdle bool) 
 		}
 		isIdle = true
 		s.dropLink(phaseIdle)
-		state.Status = Idle
 		state.Info = offered.Info
 		state.Catalog = catalog
+		s.markIdle(state)
 		state.setListings(offered)
 	})
 	return isIdle

@@ -185,13 +185,17 @@ func (s *server) refreshListings(attempt context.Context, l *link.Link) {
 
 // beginListing has a server that nobody has called listed and stopped. It returns a function that waits for that.
 func (s *supervisor) beginListing(attempt context.Context, l *link.Link) (wait func()) {
+	var listing sync.WaitGroup
 	if s.keepsRunning.Load() {
 		s.endCheck()
-		return func() {}
+		if state := s.state.Load(); state.resources != lists.Unknown || state.prompts != lists.Unknown {
+			// Clients may hold remembered lists, and must hear if those were wrong.
+			listing.Go(func() { s.refreshListings(attempt, l) })
+		}
+		return listing.Wait
 	}
 	launch := s.memory.launch
 	endCheck := s.endCheck
-	var listing sync.WaitGroup
 	listing.Go(func() {
 		isResting := s.listAndRest(attempt, l, launch)
 		if !isResting {

@@ -52,7 +52,9 @@ type State struct {
 	Earlier *Earlier
 
 	toolNotices toolNotices
-	// resources and prompts are those of a server that is Idle.
+	// awaitsFirstRequest tells a server that has been idle all along from a shared one whose process has gone.
+	awaitsFirstRequest bool
+	// resources and prompts are those that clients were given while the server was Idle.
 	resources, prompts lists.Items
 }
 

@@ -7,6 +7,7 @@ package lists
 import (
 	"errors"
 	"strconv"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -59,14 +60,11 @@ func ItemsOf(listings []tool.Listing) Items {
 }
 
 func join[T any](items []T, rawOf func(T) string) Items {
-	array := []byte{'['}
+	raws := make([]string, len(items))
 	for i, item := range items {
-		if i > 0 {
-			array = append(array, ',')
-		}
-		array = append(array, rawOf(item)...)
+		raws[i] = rawOf(item)
 	}
-	return Items(append(array, ']'))
+	return Items("[" + strings.Join(raws, ",") + "]")
 }
 
 // Complete reports whether every list is known.
