@@ -121,11 +121,7 @@ func (h *Hub) inherited(launch config.Launch) envvars.Map {
 
 // EndShared ends the shared process of a launch, if it has one. Those of other launches go on.
 func (h *Hub) EndShared(ctx context.Context, launch config.Launch) error {
-	err := shared.Client{Home: h.opts.Home}.Restart(ctx, shared.NewLaunch(launch, h.environment(launch)))
-	if errors.Is(err, shared.ErrUnsupported) {
-		return nil
-	}
-	return err
+	return shared.Client{Home: h.opts.Home}.Restart(ctx, shared.NewLaunch(launch, h.environment(launch)))
 }
 
 // noteFreshStart adds to a result that the shared process is a new one. A model or an editor sees nothing but results.

@@ -125,7 +125,7 @@ func switchOnOrOff(edits *workspace.Edits, name string) screen.Effects {
 
 func shareKey(s *workspace.Server) keys.Shortcut {
 	if err := s.Entry.CheckShareable(); err != nil {
-		return keys.Share.Hidden().OnlyIf(false, "It cannot be shared: "+err.Error()+".")
+		return keys.Share.Hidden().OnlyIf(false, "It stays unshared: "+err.Error()+".")
 	}
 	if s.Entry.Sharing.On {
 		return keys.Share.As("stop sharing").HiddenIf(true)

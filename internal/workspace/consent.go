@@ -44,14 +44,25 @@ func (c *Consent) Allow(entries []config.Entry) error {
 // Deny refuses names in every project.
 func (c *Consent) Deny(names []string) error {
 	defer c.w.Reload()
-	return trust.Deny(c.w.Home, names)
+	if err := trust.Deny(c.w.Home, names); err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := c.w.stopShared(name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Revoke withdraws the person's own approvals and denials. A server that loses its approval stops.
 func (c *Consent) Revoke(permissions []trust.Permission) error {
 	defer c.w.Reload()
 	c.forgetAllowedOnce(permissions)
-	return trust.Revoke(c.w.Home, permissions)
+	if err := trust.Revoke(c.w.Home, permissions); err != nil {
+		return err
+	}
+	return c.w.stopRevoked(permissions)
 }
 
 func (c *Consent) forgetAllowedOnce(permissions []trust.Permission) {

@@ -51,6 +51,9 @@ func (e *Edits) Commit(edit Edit) error {
 	if edit.savedAs != "" {
 		return e.save(edit)
 	}
+	if _, removes := edit.change.(removal); removes && edit.subject.Sharing.On {
+		return e.removeShared(edit)
+	}
 	return e.commit(edit)
 }
 
@@ -72,10 +75,6 @@ func (e *Edits) commit(edit Edit) error {
 	}
 	delete(w.runFilters, edit.subject.Name)
 	at := slices.IndexFunc(entries, func(entry config.Entry) bool { return entry.Name == edit.subject.Name })
-	if at < 0 && edit.subject.Sharing.On {
-		// A server that is added under the same name later starts unshared.
-		return e.forgetSharing(*edit.subject)
-	}
 	if at < 0 {
 		return nil
 	}
@@ -174,7 +173,10 @@ func (e *Edits) Switch(name string, on bool) error {
 	if err != nil {
 		return err
 	}
-	if on && server.Entry.Disabled {
+	if !on {
+		return e.w.stopShared(name)
+	}
+	if server.Entry.Disabled {
 		return e.Commit(e.editOf(server.Entry, switchingOn{name: name}))
 	}
 	return nil

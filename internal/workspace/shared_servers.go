@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"patchbay/internal/settings"
 	"patchbay/internal/sys/envvars"
@@ -19,11 +17,8 @@ import (
 	"patchbay/mcp/shared"
 )
 
-const (
-	// maxShareChoices bounds the record. The oldest choices make room.
-	maxShareChoices  = 1000
-	endSharedTimeout = 10 * time.Second
-)
+// maxShareChoices bounds the record. The oldest choices make room.
+const maxShareChoices = 1000
 
 // shareChoice is the person's word that one server is shared. It names the server's file too, so that another
 // project's server of the same name does not inherit it.
@@ -70,11 +65,15 @@ func (w *Workspace) markShared(files []config.File) []config.File {
 }
 
 func (c shareChoice) sharing(acrossProjects bool) config.Sharing {
-	sharing := config.Sharing{On: true, AcrossProjects: acrossProjects}
+	return config.Sharing{On: true, Shell: c.sortedShell(), AcrossProjects: acrossProjects}
+}
+
+func (c shareChoice) sortedShell() []config.Pair {
+	var pairs []config.Pair
 	for _, name := range slices.Sorted(maps.Keys(c.Shell)) {
-		sharing.Shell = append(sharing.Shell, config.Pair{Name: name, Value: c.Shell[name]})
+		pairs = append(pairs, config.Pair{Name: name, Value: c.Shell[name]})
 	}
-	return sharing
+	return pairs
 }
 
 // ShareNothing gives this run a process of its own for each server. It comes before Start.
@@ -106,25 +105,33 @@ func (e *Edits) beginSharing(entry config.Entry) error {
 		return errors.New("servers can be shared only on Linux and macOS")
 	}
 	choice := shareChoice{Name: entry.Name, File: choiceFile(entry), Shell: e.shellToSave(entry)}
-	return e.w.shareChoices().Update(func(choices *[]shareChoice) {
+	stop := e.w.sharedStopper(entry)
+	err := e.w.shareChoices().Update(func(choices *[]shareChoice) {
 		kept := append(withoutChoiceFor(*choices, entry), choice)
 		*choices = kept[max(0, len(kept)-maxShareChoices):]
 	})
-}
-
-// endSharing ends the shared process too, which may hold a port or a lock that the clients' own will need.
-func (e *Edits) endSharing(entry config.Entry) error {
-	launch, err := e.w.Launch(entry.Name)
-	mayRun := err == nil && launch.Sharing.On
-	if err := e.forgetSharing(entry); err != nil || !mayRun {
+	if err != nil || slices.Equal(choice.sortedShell(), entry.Sharing.Shell) {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), endSharedTimeout)
-	defer cancel()
-	if err := e.w.Hub.EndShared(ctx, launch); err != nil {
-		return fmt.Errorf("%s is no longer shared, but its process may still run: %w", entry.Name, err)
+	// No client will use the process that has the earlier variables.
+	return stop()
+}
+
+func (e *Edits) endSharing(entry config.Entry) error {
+	stop := e.w.sharedStopper(entry)
+	if err := e.forgetSharing(entry); err != nil {
+		return err
 	}
-	return nil
+	return stop()
+}
+
+// removeShared forgets the choice too, so that a server which is added under the same name later starts unshared.
+func (e *Edits) removeShared(edit Edit) error {
+	stop := e.w.sharedStopper(*edit.subject)
+	if err := e.commit(edit); err != nil {
+		return err
+	}
+	return errors.Join(e.forgetSharing(*edit.subject), stop())
 }
 
 // ToggleSharing shares a server that is not shared, and ends the sharing of one that is.

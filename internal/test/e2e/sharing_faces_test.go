@@ -166,6 +166,44 @@ func TestSharingEndsWithTheEntry(t *testing.T) {
 	Lacks(t, m.ok("mcp", "list"), "shared")
 }
 
+func TestSharingLeavesNoProcessOfAWithdrawnServer(t *testing.T) {
+	for _, command := range []string{"mcp share --off", "mcp disable", "mcp remove", "trust deny", "trust revoke"} {
+		t.Run(command, func(t *testing.T) {
+			m := newMachine(t)
+			m.Servers(ProjectFile, "s", m.Recorded("events"))
+			m.ok("trust", "allow", "s")
+			m.share("s")
+			pid := pidIn(m.gateway("{}").call("s_whoami", "{}"))
+			m.ok(append(strings.Fields(command), "s")...)
+			Equal(t, running(pid), false)
+		})
+	}
+}
+
+func TestSharingAgainKeepsTheProcessUnlessTheShellDiffers(t *testing.T) {
+	m := withShared(t)
+	pid := m.sharedPID()
+	m.ok("mcp", "share", "s")
+	Equal(t, m.sharedPID(), pid)
+	m.withVariables("LANG=de_DE.UTF-8").ok("mcp", "share", "s")
+	Equal(t, running(pid), false)
+	Contains(t, m.whoamiIn(Project).Get("env").Raw, "LANG=de_DE.UTF-8")
+}
+
+func TestSharingEndsForOneProjectAlone(t *testing.T) {
+	m := withShared(t)
+	const other = "home/src/blog"
+	m.Write(other+"/.git/HEAD", "")
+	own := m.whoamiIn(other).Get("pid").Int()
+	m.Servers(ProjectFile, "s", Stdio())
+	m.ok("trust", "allow", "s")
+	m.share("s")
+	projects := m.sharedPID()
+	m.ok("mcp", "share", "--off", "s")
+	Equal(t, running(projects), false)
+	Equal(t, m.whoamiIn(other).Get("pid").Int(), own)
+}
+
 func TestSharingFromThePanel(t *testing.T) {
 	m := withShared(t)
 	m.ok("mcp", "share", "--off", "s")
@@ -267,7 +305,7 @@ func TestALoginThatExpiresInMidCallIsAdvisedByURL(t *testing.T) {
 
 func BenchmarkRepeatedCallOnASharedServer(b *testing.B) {
 	m := machineFor(b)
-	m.Servers(UserFile, "s", Stdio("-tools", "50"))
+	m.Servers(UserFile, "s", Stdio())
 	m.share("s")
 	m.ok("mcp", "call", "s", "whoami")
 	for b.Loop() {
