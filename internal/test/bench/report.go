@@ -60,7 +60,10 @@ func printCells(cells []string) { fmt.Println("| " + strings.Join(cells, " | ") 
 
 func median(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))
-	return sorted[len(sorted)/2]
+	// For an odd number of values, both are the middle one.
+	lower := sorted[(len(sorted)-1)/2]
+	upper := sorted[len(sorted)/2]
+	return (lower + upper) / 2
 }
 
 // ratio is empty if there is nothing to divide by.
