@@ -26,7 +26,7 @@ type sharedUse struct {
 	mu sync.Mutex
 	// restartDue means that the next link restarts the process. A link that only follows a break must not.
 	restartDue bool
-	// calledPID is the process that answered the last call, or 0.
+	// calledPID is the process that got the last call, or 0.
 	calledPID int
 }
 
@@ -126,13 +126,21 @@ func (h *Hub) EndShared(ctx context.Context, launch config.Launch) error {
 
 // noteFreshStart adds to a result that the shared process is a new one. A model or an editor sees nothing but results.
 func (s *server) noteFreshStart(result tool.Result, info link.Info) tool.Result {
-	if !s.grant.Spec().Sharing.On || result.Raw == "" {
+	if !s.grant.Spec().Sharing.On {
 		return result
 	}
+	isAnswered := result.Raw != ""
 	s.shared.mu.Lock()
 	before := s.shared.calledPID
-	s.shared.calledPID = info.PID
+	// A call with no result can carry no note, so it leaves any news for the next.
+	hasNoNews := before == 0 && info.Notices.Afresh == ""
+	if isAnswered || hasNoNews {
+		s.shared.calledPID = info.PID
+	}
 	s.shared.mu.Unlock()
+	if !isAnswered {
+		return result
+	}
 
 	wasReplaced := before != 0 && before != info.PID
 	// A short run has said so on stderr, when it connected.

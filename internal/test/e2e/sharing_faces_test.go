@@ -262,6 +262,21 @@ func TestSharingRepeatsNoCallAfterAKillAndSaysSo(t *testing.T) {
 	Contains(t, m.exits(0, "-n", "s_whoami {}").err, "afresh")
 }
 
+func TestSharingTellsTheAgentOfAKillInMidRun(t *testing.T) {
+	m := withShared(t)
+	m.withModel(testmodel.Obedient, "[startup]\nmode = 'yolo'")
+	var answer strings.Builder
+	run := m.command("-n", lines(`s_sleep {"ms":60000}`, `s_write {"text":"next"}`), "--allow-tool", "write")
+	run.Stdout = &answer
+	Must(t, run.Start())
+	m.awaitText("events", "sleeping")
+
+	killHolderOf(t, m.Started("events")[0])
+	Must(t, run.Wait())
+	Contains(t, answer.String(), "not repeated", "started afresh")
+	Equal(t, strings.Count(m.Read("events"), "sleeping"), 1)
+}
+
 func TestSharingStartsAStoppedServerAtAGatewaysNextCall(t *testing.T) {
 	m := withShared(t)
 	client := m.gateway("{}")
