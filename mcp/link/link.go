@@ -33,6 +33,7 @@ import (
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
 
+	"patchbay/internal/sys/confine"
 	"patchbay/internal/sys/envvars"
 	"patchbay/internal/sys/notify"
 	"patchbay/internal/sys/proc"
@@ -54,7 +55,9 @@ const lostSessionGrace = time.Second
 type Options struct {
 	Launch config.Launch
 	// Env is a local server's whole environment.
-	Env      envvars.Map
+	Env envvars.Map
+	// Confine is nil for a local server that runs with all the person's access.
+	Confine  *confine.Policy
 	Watchdog *proc.Watchdog
 	Journal  *journal.Journal
 	// Version is patchbay's own version.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/client/transport"
 
+	"patchbay/internal/sys/confine"
 	"patchbay/internal/sys/envvars"
 	"patchbay/internal/sys/proc"
 	"patchbay/mcp/config"
@@ -36,14 +37,26 @@ func isDir(path string) bool {
 
 // child is a local server's process, with our ends of its pipes.
 type child struct {
-	process *proc.Process
+	process *confine.Process
 	started time.Time
 	stdin   *os.File
 	stdout  *os.File
 	stderr  *os.File
 }
 
-func startChild(cmd *exec.Cmd, watchdog *proc.Watchdog) (*child, error) {
+// startProcess runs cmd under the policy, or with all the person's access if that is nil.
+func startProcess(cmd *exec.Cmd, watchdog *proc.Watchdog, policy *confine.Policy) (*confine.Process, error) {
+	if policy != nil {
+		return confine.Start(watchdog, cmd, *policy)
+	}
+	process, err := watchdog.Start(cmd)
+	if err != nil {
+		return nil, err
+	}
+	return &confine.Process{Process: process}, nil
+}
+
+func startChild(cmd *exec.Cmd, watchdog *proc.Watchdog, policy *confine.Policy) (*child, error) {
 	childStdin, stdin, stdinErr := os.Pipe()
 	stdout, childStdout, stdoutErr := os.Pipe()
 	stderr, childStderr, stderrErr := os.Pipe()
@@ -56,7 +69,7 @@ func startChild(cmd *exec.Cmd, watchdog *proc.Watchdog) (*child, error) {
 	cmd.Stdout = childStdout
 	cmd.Stderr = childStderr
 	started := time.Now()
-	process, err := watchdog.Start(cmd)
+	process, err := startProcess(cmd, watchdog, policy)
 	if err != nil {
 		proc.CloseFiles(stdin, stdout, stderr)
 		return nil, err
@@ -76,7 +89,7 @@ func (l *Link) openLocal() error {
 	if err != nil {
 		return err
 	}
-	server, err := startChild(cmd, l.opts.Watchdog)
+	server, err := startChild(cmd, l.opts.Watchdog, l.opts.Confine)
 	if err != nil {
 		return err
 	}

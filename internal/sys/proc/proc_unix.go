@@ -31,8 +31,11 @@ type Watchdog struct {
 }
 
 func (w *Watchdog) startTree(cmd *exec.Cmd) (tree, error) {
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
 	// A session of its own gives the child a process group, and also keeps it away from the person's terminal.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.SysProcAttr.Setsid = true
 	// The script starts first, so that the child is unguarded for as short a time as possible.
 	w.prepare()
 	if err := cmd.Start(); err != nil {
