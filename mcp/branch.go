@@ -1,16 +1,37 @@
 package mcp
 
 import (
+	"net/http"
 	"slices"
 
+	"patchbay/auth"
+	"patchbay/mcp/config"
 	"patchbay/mcp/journal"
 	"patchbay/trust"
 )
+
+// BranchHeader marks a branch's requests to this machine, so that a gateway can refuse them. If a gateway's own address
+// is among its servers, each of its clients would otherwise open one more.
+const BranchHeader = "Patchbay-Branch"
+
+type branchMarker struct {
+	next http.RoundTripper
+}
+
+func (m branchMarker) RoundTrip(request *http.Request) (*http.Response, error) {
+	if auth.IsLoopback(request.URL) {
+		request = request.Clone(request.Context())
+		request.Header.Set(BranchHeader, "1")
+	}
+	return m.next.RoundTrip(request)
+}
 
 // family links a Hub to its branches. A Hub's lock is always taken before that of one of its branches.
 type family struct {
 	// trunk is nil unless the Hub is a branch. It never changes.
 	trunk *Hub
+	// only names the servers that a branch may have, and is empty for all. It never changes.
+	only []string
 
 	// The trunk's lock guards the rest, in a branch too.
 	branches []*Hub
@@ -22,11 +43,16 @@ type family struct {
 
 // Branch returns a Hub for one client, with connections and local processes of its own, which start on demand.
 // It follows h's grants, filters, timeouts and reconnects, writes to h's journals, and ends with h at the latest.
-func (h *Hub) Branch() *Hub {
+// It has only the named servers, or all if none is named.
+func (h *Hub) Branch(only ...string) *Hub {
 	opts := h.opts
 	opts.OnDemand = true
+	opts.Authorize = func(launch config.Launch, next http.RoundTripper) http.RoundTripper {
+		return h.opts.Authorize(launch, branchMarker{next: next})
+	}
 	branch := NewHub(opts)
 	branch.family.trunk = h
+	branch.family.only = only
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -84,6 +110,10 @@ func (h *Hub) updateBranch(branch *Hub) {
 	grants := h.family.grants
 	if h.closed || branch.family.resting {
 		grants = nil
+	}
+	if only := branch.family.only; len(only) > 0 {
+		isLeftOut := func(grant trust.Grant) bool { return !slices.Contains(only, grant.Spec().Name) }
+		grants = slices.DeleteFunc(slices.Clone(grants), isLeftOut)
 	}
 	branch.Apply(grants, h.timeouts)
 }

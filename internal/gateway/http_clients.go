@@ -26,11 +26,13 @@ func defaultClientLimits() clientLimits {
 	return clientLimits{awake: 32, known: 1000, idle: 30 * time.Minute}
 }
 
-// clientKey tells HTTP clients apart. Exactly one of its fields is set.
+// clientKey tells HTTP clients apart. It has either a session or a name.
 type clientKey struct {
 	session string
 	// name is from the URL of a client that has no session.
 	name string
+	// only is from the URL too.
+	only serverChoice
 }
 
 // httpClient is one client over HTTP, with a Gateway and a branch of the Hub that serve no other.

@@ -196,3 +196,14 @@ func TestAClientsServersFollowTheWorkspace(t *testing.T) {
 	l.work.Reload()
 	Equal(t, l.runs(second), false)
 }
+
+func TestAGatewayAmongItsOwnServersOpensNoChainOfClients(t *testing.T) {
+	l := listenWithLimits(t, defaultClientLimits())
+	l.Servers(UserFile, "self", With(Remote(l.url), `"headers": {"Authorization": "Bearer `+testToken+`"}`))
+	l.work.Reload()
+	UntilStatus(t, l.work, "self", mcp.OK)
+
+	branches := l.work.Hub.Branches()
+	Equal(t, len(branches), 1)
+	Fails(t, branches[0].Await(Context(t), "self"), errLoop.Error())
+}

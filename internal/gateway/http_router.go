@@ -11,6 +11,8 @@ import (
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 	"github.com/tidwall/gjson"
+
+	"patchbay/mcp"
 )
 
 const (
@@ -23,6 +25,7 @@ const (
 
 var (
 	errUnknownSession = errors.New("there is no such session; start a new one with `initialize`")
+	errLoop           = errors.New("a gateway does not pass on the tools of a gateway")
 	errNeedsName      = errors.New("each client gets servers of its own, and this revision of MCP has no sessions " +
 		"to tell clients apart. Start a session with `initialize`, or add ?" + nameParameter + "=NAME to the URL, " +
 		"with a name of up to 200 bytes that no other client uses")
@@ -31,17 +34,23 @@ var (
 // router hands each HTTP request to the Gateway of the client that sent it.
 type router struct {
 	clients *httpClients
+	// checkChoice refuses the servers that a new client cannot have.
+	checkChoice func(serverChoice) error
 }
 
 func (g *Gateway) newRouter(limits clientLimits) router {
-	return router{clients: &httpClients{limits: limits, open: g.openClient, byKey: map[clientKey]*httpClient{}}}
+	clients := &httpClients{limits: limits, open: g.openClient, byKey: map[clientKey]*httpClient{}}
+	return router{clients: clients, checkChoice: g.checkChoice}
 }
 
 // openClient makes a Gateway like this one, on servers of its own.
 func (g *Gateway) openClient(key clientKey) *httpClient {
 	ctx, stop := context.WithCancel(g.lifetime)
 	opts := g.opts
-	opts.Workspace = opts.Workspace.ForClient()
+	if key.only != "" {
+		opts.Only = key.only.names()
+	}
+	opts.Workspace = opts.Workspace.ForClient(opts.Only...)
 	own := New(ctx, opts)
 	transport := newHTTPTransport(own.server, oneSession(key.session))
 	context.AfterFunc(ctx, func() {
@@ -53,14 +62,23 @@ func (g *Gateway) openClient(key clientKey) *httpClient {
 }
 
 func (rt router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if mcpgo.IsModernProtocol(r.Header.Get(mcpgo.HeaderProtocolVersion)) {
-		rt.serveWithoutSession(w, r)
+	if r.Header.Get(mcp.BranchHeader) != "" {
+		refuseHTTP(w, http.StatusLoopDetected, errLoop)
 		return
 	}
-	key := clientKey{session: r.Header.Get(server.HeaderKeySessionID)}
+	only, err := readChoice(r.URL.RawQuery)
+	if err != nil {
+		refuseHTTP(w, http.StatusBadRequest, err)
+		return
+	}
+	if mcpgo.IsModernProtocol(r.Header.Get(mcpgo.HeaderProtocolVersion)) {
+		rt.serveWithoutSession(w, r, only)
+		return
+	}
+	key := clientKey{session: r.Header.Get(server.HeaderKeySessionID), only: only}
 	switch {
 	case !rt.clients.has(key):
-		rt.startSession(w, r)
+		rt.startSession(w, r, only)
 	case r.Method == http.MethodDelete:
 		rt.clients.end(key)
 	default:
@@ -70,18 +88,18 @@ func (rt router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // serveWithoutSession serves revision 2026-07-28 or later. There, state must hang on an identifier that comes with each
 // request, and neither on the connection nor on clientInfo, which two windows of one editor have in common.
-func (rt router) serveWithoutSession(w http.ResponseWriter, r *http.Request) {
+func (rt router) serveWithoutSession(w http.ResponseWriter, r *http.Request, only serverChoice) {
 	name := r.URL.Query().Get(nameParameter)
 	if name == "" || len(name) > maxNameBytes {
 		// On this status, with an error that is not of the new revision, a client falls back to `initialize`.
 		refuseHTTP(w, http.StatusBadRequest, errNeedsName)
 		return
 	}
-	rt.serve(w, r, clientKey{name: name}, true)
+	rt.serve(w, r, clientKey{name: name, only: only}, true)
 }
 
 // startSession serves a handshake, and keeps the new client only if that succeeds.
-func (rt router) startSession(w http.ResponseWriter, r *http.Request) {
+func (rt router) startSession(w http.ResponseWriter, r *http.Request, only serverChoice) {
 	body, err := io.ReadAll(io.LimitReader(r.Body, maxHandshakeBytes))
 	if err != nil || gjson.GetBytes(body, "method").Str != string(mcpgo.MethodInitialize) {
 		status := http.StatusNotFound
@@ -92,7 +110,7 @@ func (rt router) startSession(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	key := clientKey{session: rand.Text()}
+	key := clientKey{session: rand.Text(), only: only}
 	rt.serve(w, r, key, true)
 	if w.Header().Get(server.HeaderKeySessionID) == "" {
 		rt.clients.end(key)
@@ -100,6 +118,12 @@ func (rt router) startSession(w http.ResponseWriter, r *http.Request) {
 }
 
 func (rt router) serve(w http.ResponseWriter, r *http.Request, key clientKey, mayBeNew bool) {
+	if mayBeNew && !rt.clients.has(key) {
+		if err := rt.checkChoice(key.only); err != nil {
+			refuseHTTP(w, http.StatusBadRequest, err)
+			return
+		}
+	}
 	c, err := rt.clients.enter(key, mayBeNew)
 	if errors.Is(err, errUnknownSession) {
 		refuseHTTP(w, http.StatusNotFound, err)
