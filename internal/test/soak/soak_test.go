@@ -1,6 +1,6 @@
-//go:build unix
+//go:build linux || darwin
 
-// Package soak keeps calling while servers, connections, tokens and configs fail.
+// Package soak keeps calling while servers, connections, tokens, configs, gateways and the holder fail.
 // For a longer run: go test ./internal/test/soak -faults 2000 -seed 7
 package soak
 
@@ -44,6 +44,7 @@ const (
 
 func TestMain(m *testing.M) {
 	testserver.RunIfAsked()
+	holdIfAsked()
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	m.Run()
 }
@@ -129,29 +130,28 @@ func (s *stage) keepWriting(ctx context.Context) {
 	}
 }
 
-// checkWrites checks that no write ran twice, and that each confirmed one ran.
-func (s *stage) checkWrites() {
+// checkWrites checks that no write among the servers' events ran twice, and that each confirmed one ran.
+func checkWrites(t testing.TB, events []string, answered *sync.Map, atLeast int) {
 	runs := map[string]int{}
-	localEvents := strings.Fields(s.Read("a") + s.Read("b"))
-	for _, event := range slices.Concat(localEvents, s.web.Events(), s.issuer.Server.Events()) {
+	for _, event := range events {
 		if !strings.HasPrefix(event, "write:") {
 			continue
 		}
 		runs[event]++
 		if runs[event] == 2 {
-			s.T.Errorf("%s was repeated", event)
+			t.Errorf("%s was repeated", event)
 		}
 	}
 	confirmed := 0
-	for text := range s.answered.Range {
+	for text := range answered.Range {
 		confirmed++
 		if runs[text.(string)] == 0 {
-			s.T.Errorf("%s was confirmed, and never ran", text)
+			t.Errorf("%s was confirmed, and never ran", text)
 		}
 	}
-	s.T.Logf("%d calls, %d ran, %d confirmed", s.calls.Load(), len(runs), confirmed)
-	if confirmed < *faults {
-		s.T.Errorf("only %d calls got through", confirmed)
+	t.Logf("%d writes ran, %d confirmed", len(runs), confirmed)
+	if confirmed < atLeast {
+		t.Errorf("only %d writes got through", confirmed)
 	}
 }
 
@@ -182,8 +182,7 @@ func openFiles(t *testing.T) int {
 }
 
 func TestFaultsLeaveTrueStatusesAndLeakNothing(t *testing.T) {
-	before := openFiles(t)
-	t.Run("soak", func(t *testing.T) {
+	leaksNothing(t, func(t *testing.T) {
 		s := &stage{World: NewWorld(t)}
 		s.web, s.listener = s.Listen(testserver.Options{})
 		s.issuer = s.Issuer()
@@ -215,13 +214,20 @@ func TestFaultsLeaveTrueStatusesAndLeakNothing(t *testing.T) {
 
 		// Nothing may be left after the end.
 		s.work.Close()
-		s.checkWrites()
+		localEvents := strings.Fields(s.Read("a") + s.Read("b"))
+		checkWrites(t, slices.Concat(localEvents, s.web.Events(), s.issuer.Server.Events()), &s.answered, *faults)
 		for _, pid := range slices.Concat(s.Started("a"), s.Started("b"), s.Started("broken")) {
 			if syscall.Kill(pid, 0) == nil {
 				t.Errorf("process %d is left", pid)
 			}
 		}
 	})
+}
+
+// leaksNothing runs a soak, and checks that it leaves no open file and no goroutine.
+func leaksNothing(t *testing.T, soak func(*testing.T)) {
+	before := openFiles(t)
+	t.Run("soak", soak)
 	http.DefaultClient.CloseIdleConnections()
 	Eventually(t, "every file to close", func() bool { return openFiles(t) <= before })
 	Await(func() bool { return goleak.Find() == nil })
