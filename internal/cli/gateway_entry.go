@@ -34,7 +34,7 @@ func printGatewayEntry(a *app, opts gatewayOptions) error {
 	if opts.listen == "" {
 		spec, err = stdioGatewaySpec(home, a.flags, client, opts.only)
 	} else {
-		spec, err = httpGatewaySpec(home, opts.listen)
+		spec, err = httpGatewaySpec(home, opts.listen, opts.only)
 	}
 	if err != nil {
 		return err
@@ -55,9 +55,6 @@ func checkOnlyOfEntry(a *app, opts gatewayOptions) error {
 	if len(opts.only) == 0 {
 		return nil
 	}
-	if opts.listen != "" {
-		return usagef("an entry for HTTP cannot carry --only; give it to `patchbay gateway --listen %s`", opts.listen)
-	}
 	work, err := a.openWorkspace(workspace.Options{})
 	if err != nil {
 		return err
@@ -67,14 +64,14 @@ func checkOnlyOfEntry(a *app, opts gatewayOptions) error {
 }
 
 // httpGatewaySpec describes a gateway that listens on an address.
-func httpGatewaySpec(home settings.Home, address string) (config.Spec, error) {
+func httpGatewaySpec(home settings.Home, address string, only []string) (config.Spec, error) {
 	token, err := gateway.Token(home)
 	if err != nil {
 		return config.Spec{}, err
 	}
 	return config.Spec{
 		Transport: config.HTTP,
-		URL:       gateway.URL(address),
+		URL:       gateway.URLFor(address, only),
 		Headers:   []config.Pair{{Name: "Authorization", Value: "Bearer " + token}},
 	}, nil
 }
