@@ -123,7 +123,7 @@ func TestResourcesAndPromptsInThePanelAndAsCommands(t *testing.T) {
 	term.press(enter, enter).sees("name is required")
 	term.press("Oslo", enter).sees("Say hello to Oslo")
 	term.quit()
-	Equal(t, handler.Events(), []string{"touched"})
+	Equal(t, handler.Events(), []string{"resources/subscribe test://readme", "touched"})
 
 	// The commands do the same.
 	Contains(t, m.ok("mcp", "resources"), "test://readme", "test://city/{name}")
