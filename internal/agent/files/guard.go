@@ -10,6 +10,7 @@ import (
 
 	"patchbay/internal/agent/tools"
 	"patchbay/internal/text/textfile"
+	"patchbay/mcp/config"
 )
 
 // Guard is what limits the file tools. Its paths are absolute, and each stands for the file itself, under any name.
@@ -150,7 +151,7 @@ func (c checker) scanForDotenv(dir string) {
 
 // isConfig reports whether a file decides what runs, by its name or because a config links to it.
 func (c checker) isConfig(at place) bool {
-	if slices.ContainsFunc(at.spellings, decidesWhatRuns) {
+	if slices.ContainsFunc(at.spellings, config.DecidesWhatRuns) {
 		return true
 	}
 	configs := newFileSet(c.Configs...)
@@ -160,7 +161,7 @@ func (c checker) isConfig(at place) bool {
 		dirs = append(dirs, c.Home)
 	}
 	for _, dir := range dirs {
-		for _, name := range configNames() {
+		for _, name := range config.RunFiles() {
 			path := filepath.Join(dir, filepath.FromSlash(name))
 			configs.addTree(path, c.root, c.Scratch...)
 		}
