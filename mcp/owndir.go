@@ -41,6 +41,9 @@ func (s *supervisor) makeDir(launch config.Launch) (string, error) {
 	if cause == nil {
 		return launch.Dir, nil
 	}
+	if launch.Confinement.On {
+		return "", fmt.Errorf("cannot make its private folder: %w", cause)
+	}
 	// Once a cleaner of temporary files has removed the folder, anyone could take its name. So it is never used twice.
 	s.removeSpareDir()
 	if err := s.makeSpareDir(launch.Place.Project); err != nil {

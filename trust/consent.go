@@ -59,15 +59,50 @@ func (p Policy) WithOnce(entries []config.Entry) Policy {
 	return p
 }
 
-// Allow saves approvals for entries, each in place of its old one and of the person's denial.
+// Allow saves approvals for entries, each in place of its old one and of the person's denial. A server that is
+// confined stays so.
 func (p Policy) Allow(home settings.Home, entries []config.Entry) error {
+	// Another process may have confined one of them since this policy was read.
+	p.Confined = ReadConfinements(home)
+	if err := p.approve(home, entries); err != nil {
+		return err
+	}
+	if err := p.forgetRevoked(home, entries); err != nil {
+		return err
+	}
+	return home.EditSettings(func(editor *settings.Editor) {
+		for _, entry := range entries {
+			editor.SetListed(settings.KeyDenied, entry.Name, false)
+		}
+	})
+}
+
+func (p Policy) approve(home settings.Home, entries []config.Entry) error {
+	var plain []config.Entry
+	for _, entry := range entries {
+		if p.Confined.Err != nil && !entry.Remote() {
+			return p.Confined.Err
+		}
+		if !p.staysConfined(entry) {
+			plain = append(plain, entry)
+		} else if err := p.approveConfined(home, entry); err != nil {
+			return err
+		}
+	}
+	if plain == nil {
+		return nil
+	}
+	return p.approvePlainly(home, plain)
+}
+
+func (p Policy) approvePlainly(home settings.Home, entries []config.Entry) error {
 	if err := p.recordConsent(home, entries); err != nil {
 		return err
 	}
 	return home.EditSettings(func(editor *settings.Editor) {
 		for _, entry := range entries {
-			p.replaceApproval(editor, entry)
-			editor.SetListed(settings.KeyDenied, entry.Name, false)
+			p.revokeApprovals(editor, entry)
+			editor.Approve(p.Project.approval(entry))
 		}
 	})
 }
@@ -79,19 +114,15 @@ func (p Policy) Carry(home settings.Home, before, after config.Entry) (Policy, e
 		p.Named[after.Name] = after.Fingerprint
 	}
 	if !p.Governs(after) {
-		return p, nil
+		return p, p.followEdit(home, before, after)
 	}
 	if p.isAllowedOnce(before) {
 		p = p.WithOnce([]config.Entry{after})
 	}
-	if !p.hasSavedApproval(before) {
-		return p, nil
+	if _, approved := p.savedConsent(before); !approved {
+		return p, p.followEdit(home, before, after)
 	}
-	if err := p.recordConsent(home, []config.Entry{after}); err != nil {
-		return p, err
-	}
-	err := home.EditSettings(func(editor *settings.Editor) { p.replaceApproval(editor, after) })
-	return p, err
+	return p, p.approve(home, []config.Entry{after})
 }
 
 // recordConsent writes entries to the ledger. It refuses if the settings, which get the approvals next, are broken.
@@ -110,7 +141,6 @@ func (p Policy) recordConsent(home settings.Home, entries []config.Entry) error 
 	})
 }
 
-func (p Policy) replaceApproval(editor *settings.Editor, entry config.Entry) {
+func (p Policy) revokeApprovals(editor *settings.Editor, entry config.Entry) {
 	editor.Revoke(func(row settings.Approval) bool { return row.Name == entry.Name && p.Project.Owns(row) })
-	editor.Approve(p.Project.approval(entry))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"patchbay/internal/settings"
+	"patchbay/internal/sys/confine"
 )
 
 // Permission is one standing approval or denial. A denial has only a name.
@@ -14,8 +15,11 @@ type Permission struct {
 	// Once means that the approval ends with this run.
 	Once bool
 	// Tool means that Name is a tool that the agent may always call.
-	Tool   bool
-	Source Source
+	Tool bool
+	// Confined means that the server runs only under Grants, which is nil otherwise.
+	Confined bool
+	Grants   *confine.Grants
+	Source   Source
 }
 
 // Verb describes the permission in a word or two.
@@ -25,6 +29,8 @@ func (p Permission) Verb() string {
 		return "denied"
 	case p.Tool:
 		return "always runs"
+	case p.Confined:
+		return "allowed, confined"
 	case p.Once:
 		return "allowed once"
 	default:
@@ -36,6 +42,11 @@ func (p Permission) Verb() string {
 func (p Policy) Definition(permission Permission) string {
 	if once := p.Once[permission.Name]; once.Fingerprint == permission.Fingerprint {
 		return once.Definition
+	}
+	for _, c := range p.Confined.all {
+		if c.Approval != nil && c.row() == permission.Approval {
+			return c.Approval.Definition
+		}
 	}
 	if saved := p.Ledger[ledgerKey(permission.Approval)]; saved.Fingerprint == permission.Fingerprint {
 		return saved.Definition
@@ -81,6 +92,7 @@ func (p Policy) Permissions() []Permission {
 	for _, row := range p.Settings.User.Approvals {
 		all = append(all, Permission{Approval: row, Source: ByPerson})
 	}
+	all = append(all, p.confinedPermissions()...)
 	for _, row := range p.Settings.Managed.Approvals {
 		all = append(all, Permission{Approval: row, Source: ByAdministrator})
 	}
@@ -103,10 +115,14 @@ func Deny(home settings.Home, names []string) error {
 // Revoke removes permissions that the person has saved.
 func Revoke(home settings.Home, permissions []Permission) error {
 	for _, permission := range permissions {
-		if !permission.Tool {
-			continue
+		var err error
+		switch {
+		case permission.Tool:
+			err = revokeTool(home, permission.ProjectRoot, permission.Name)
+		case permission.Confined:
+			err = revokeConfined(home, permission.Approval)
 		}
-		if err := revokeTool(home, permission.ProjectRoot, permission.Name); err != nil {
+		if err != nil {
 			return err
 		}
 	}

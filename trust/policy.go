@@ -2,7 +2,8 @@
 //
 // A Policy gives a Verdict on each config entry. A verdict that allows one holds a Grant, without which no server can
 // be launched. For any other, a Review tells the person what agreeing would mean. Approvals are saved in config.toml,
-// which dcode shares, and their details in the Ledger. Pins notice when a running server changes its tools.
+// which dcode shares, and their details in the Ledger. Confinements, and the approvals of confined servers, have a
+// record of their own. Pins notice when a running server changes its tools.
 package trust
 
 import (
@@ -39,6 +40,8 @@ const (
 type Verdict struct {
 	Rule  Rule
 	Grant Grant
+	// Confinement is what the server has if it runs.
+	Confinement config.Confinement
 	// Reason says why the server may not start.
 	Reason string
 	// EnvFileChanged means that the definition is approved, and the content of its envFile is not.
@@ -51,6 +54,7 @@ type Policy struct {
 	Project  Project
 	Ledger   Ledger
 	Tools    []ToolApproval
+	Confined Confinements
 	// TrustAll is set by --trust-project-mcp.
 	TrustAll bool
 	// Once holds what the person allowed for this run, by the server's name.
@@ -61,9 +65,23 @@ type Policy struct {
 
 // Decide applies the first rule that fits. It starts, contacts and expands nothing
 // for a definition that the person has not agreed to.
+//
+// A confined server is confined whichever rule allows it.
 func (p Policy) Decide(entry config.Entry) Verdict {
+	verdict := p.applyRules(entry)
+	verdict.Confinement = p.confinementUnder(verdict.Rule, entry)
+	if verdict.Grant.valid {
+		verdict.Grant.spec.Confinement = verdict.Confinement
+	}
+	return verdict
+}
+
+func (p Policy) applyRules(entry config.Entry) Verdict {
 	if err := p.Settings.CheckServers(); err != nil {
 		return refuse(Stopped, err.Error())
+	}
+	if p.Confined.Err != nil && !entry.Remote() && entry.Scope != config.AdHoc {
+		return refuse(Stopped, p.Confined.Err.Error())
 	}
 	isPlugins := entry.Scope == config.Plugin
 	if !p.Governs(entry) && !isPlugins {
@@ -96,8 +114,8 @@ func (p Policy) Decide(entry config.Entry) Verdict {
 		}
 		return refuse(Variable, "it is not in "+settings.EnabledVariable+", which replaces saved approvals")
 	}
-	if p.hasSavedApproval(entry) {
-		return allow(Saved, entry, p.Ledger.find(p.Project, entry).EnvDigest)
+	if consent, approved := p.savedConsent(entry); approved {
+		return allow(Saved, entry, consent.EnvDigest)
 	}
 	verdict := refuse(Unapproved, p.whyUnapproved(entry))
 	consent, _ := p.lastConsent(entry)
@@ -134,9 +152,20 @@ func (p Policy) isAllowedOnce(entry config.Entry) bool {
 	return consent.Fingerprint == entry.Fingerprint && p.envUnchanged(entry, consent)
 }
 
-func (p Policy) hasSavedApproval(entry config.Entry) bool {
-	consent := p.Ledger.find(p.Project, entry)
-	return p.approves(p.Settings.User.Approvals, entry) && p.envUnchanged(entry, consent) && consent.coversLogin(entry)
+// savedConsent finds the person's approval of this very definition, confined or plain.
+func (p Policy) savedConsent(entry config.Entry) (consent Consent, approved bool) {
+	if consent, _ := p.confinedApproval(entry); p.covers(consent, entry) {
+		return consent, true
+	}
+	consent = p.Ledger.find(p.Project, entry)
+	// The ledger lacks the definition if another program saved the approval.
+	consent.Fingerprint = entry.Fingerprint
+	consent.Definition = entry.Raw
+	return consent, p.approves(p.Settings.User.Approvals, entry) && p.covers(consent, entry)
+}
+
+func (p Policy) covers(consent Consent, entry config.Entry) bool {
+	return consent.Fingerprint == entry.Fingerprint && p.envUnchanged(entry, consent) && consent.coversLogin(entry)
 }
 
 // approves reports whether one of rows is for this very definition in this project.
@@ -157,6 +186,9 @@ func (p Policy) envUnchanged(entry config.Entry, consent Consent) bool {
 func (p Policy) lastConsent(entry config.Entry) (consent Consent, given bool) {
 	if once, ok := p.Once[entry.Name]; ok {
 		return once, true
+	}
+	if confined, ok := p.confinedApproval(entry); ok {
+		return confined, true
 	}
 	for _, row := range p.Settings.User.Approvals {
 		if row.Name != entry.Name || !p.Project.Owns(row) {

@@ -30,17 +30,18 @@ type Review struct {
 // Review prepares the review of an entry that verdict does not allow.
 func (p Policy) Review(entry config.Entry, verdict Verdict, replacesOwn bool) Review {
 	consent, _ := p.lastConsent(entry)
+	entry.Confinement = p.confinementUnder(Saved, entry)
 	return Review{
 		Entry:       entry,
 		Verdict:     verdict,
 		ReplacesOwn: replacesOwn,
 		Approved:    consent.Definition,
-		Obstacle:    p.obstacle(entry.Name),
+		Obstacle:    p.obstacle(entry),
 	}
 }
 
-func (p Policy) obstacle(name string) string {
-	if source := p.DeniedBy(name); source != "" && source != ByPerson {
+func (p Policy) obstacle(entry config.Entry) string {
+	if source := p.DeniedBy(entry.Name); source != "" && source != ByPerson {
 		return fmt.Sprintf("it is denied by %s", source)
 	}
 	if err := p.Settings.CheckServers(); err != nil {
@@ -48,6 +49,9 @@ func (p Policy) obstacle(name string) string {
 	}
 	if p.Settings.Err != nil {
 		return p.Settings.Err.Error()
+	}
+	if p.Confined.Err != nil && !entry.Remote() {
+		return p.Confined.Err.Error()
 	}
 	if p.Settings.Managed.HasApprovals {
 		return "only your administrator can approve project servers"
@@ -100,6 +104,9 @@ type Consequence struct {
 func (r Review) Consequences() []Consequence {
 	spec := r.Entry.Spec
 	action := "Runs a program on this machine, with all your access to files and the network."
+	if spec.Confinement.On {
+		action = "Runs a program on this machine, confined to its grants."
+	}
 	if spec.Remote() {
 		action = "Connects to " + destination(spec.URL) + ", and sends it the arguments of each call."
 	}

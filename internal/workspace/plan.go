@@ -75,7 +75,12 @@ func planServer(entries []config.Entry, policy trust.Policy) serverPlan {
 
 func planEntry(entry config.Entry, policy trust.Policy, hidesOwnServer bool) serverPlan {
 	verdict := policy.Decide(entry)
+	entry.Confinement = verdict.Confinement
 	plan := serverPlan{entry: entry, verdict: verdict, warnings: slices.Clone(entry.Warnings)}
+	if policy.RunsUnconfinedInDcode(entry) {
+		plan.warnings = append(plan.warnings, fmt.Sprintf("config.toml has a plain approval of it too, so dcode runs "+
+			"it unconfined; `patchbay trust allow %s` takes that away", entry.Name))
+	}
 	status, reason := whyIdle(entry, verdict, policy.Settings)
 	if status == "" {
 		return plan

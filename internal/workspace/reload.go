@@ -64,6 +64,10 @@ func (w *Workspace) read() {
 	tools, err := trust.ReadToolApprovals(w.Home)
 	w.policy.Tools = tools
 	w.addProblem(err)
+
+	// This is read last, since a server is confined before anything else is changed that lets it start.
+	w.policy.Confined = trust.ReadConfinements(w.Home)
+	w.addProblem(w.policy.Confined.Err)
 }
 
 func (w *Workspace) readConfigs() {
@@ -133,7 +137,7 @@ func (w *Workspace) watchedPaths() []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	paths := []string{w.Home.SettingsFile(), w.Home.EnvFile(), w.Home.ManagedFile, w.Home.StatePath("always.json")}
-	paths = append(paths, w.Home.StatePath("shared.json"))
+	paths = append(paths, w.Home.StatePath("shared.json"), trust.ConfinementsFile(w.Home))
 	paths = append(paths, w.tokens.Dirs()...)
 	paths = append(paths, plugins.StateFiles(w.Home)...)
 	for _, file := range w.files {

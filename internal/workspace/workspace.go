@@ -234,7 +234,8 @@ func (w *Workspace) replan() {
 		}
 		// The person's own server of the same name needs no such care, and must follow its file.
 		earlier, found := findPlan(before, plan.entry.Name)
-		if found && earlier.runs() && earlier.entry.Scope == plan.review.Entry.Scope {
+		isAsConfined := earlier.entry.Confinement.Equal(plan.review.Confinement)
+		if found && earlier.runs() && earlier.entry.Scope == plan.review.Entry.Scope && isAsConfined {
 			w.plans[i] = earlier
 		}
 	}

@@ -129,6 +129,10 @@ func (p Place) Abs(path string) string {
 // Expand fills in the references from env.
 func (s Spec) Expand(env settings.Env) (Launch, error) {
 	launch := Launch{Spec: s, Dir: s.Place.Dir}
+	if s.Confinement.On && s.Place.OwnDir {
+		// Its usual folder is trusted by a later start that is not confined, so it must leave nothing there.
+		launch.Dir = s.Confinement.Folder
+	}
 	if err := launch.expandFields(env); err != nil {
 		return Launch{}, err
 	}

@@ -63,6 +63,7 @@ type Spec struct {
 	// StartTimeout, if not zero, is the entry's own limit on the start.
 	StartTimeout time.Duration
 	Sharing      Sharing
+	Confinement  Confinement
 	// StartWithClient makes a gateway start the server at once, and not at its first request.
 	StartWithClient bool
 

@@ -81,6 +81,12 @@ func (s *Store) File(launch config.Launch, program string) (File, error) {
 		return File{}, err
 	}
 	parts := []string{string(launch.Transport), launch.URL, program, launch.Dir, strconv.FormatBool(launch.Roots)}
+	if confinement := launch.Confinement; confinement.On {
+		// What a server can reach may decide what it offers.
+		grants := confinement.Grants
+		reach := fmt.Sprintf("%q %q %q %t", grants.Read, grants.Write, grants.Hosts, grants.Network)
+		parts = append(parts, confinement.Folder, confinement.Project, reach)
+	}
 	digest := hmac.New(sha256.New, []byte(key))
 	// The lists are quoted, so no two launches give the same text.
 	described := fmt.Sprintf("%q %q %q %q", parts, launch.Args, launch.Env, launch.Headers)

@@ -20,6 +20,9 @@ func (l Launch) Differences(other Launch) []string {
 	if l.Root != other.Root {
 		differences = append(differences, "its project")
 	}
+	if !l.Confinement.Equal(other.Confinement) {
+		differences = append(differences, "its confinement")
+	}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(l.Env)), maps.Keys(other.Env))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {

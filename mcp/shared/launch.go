@@ -28,17 +28,19 @@ type Launch struct {
 	Env envvars.Map
 	Dir string
 	// Root is the project that the server is told of, or "" if it is told of none.
-	Root string
+	Root        string
+	Confinement config.Confinement
 }
 
 // NewLaunch describes a local server that has passed trust and has been expanded, with its whole environment.
 func NewLaunch(expanded config.Launch, env envvars.Map) Launch {
 	launch := Launch{
-		Name:    expanded.Name,
-		Command: expanded.Command,
-		Args:    append([]string{}, expanded.Args...),
-		Env:     envvars.Map{},
-		Dir:     expanded.Dir,
+		Name:        expanded.Name,
+		Command:     expanded.Command,
+		Args:        append([]string{}, expanded.Args...),
+		Env:         envvars.Map{},
+		Dir:         expanded.Dir,
+		Confinement: expanded.Confinement,
 	}
 	maps.Copy(launch.Env, env)
 	// A gateway may come to use the process, whoever starts it.
@@ -60,12 +62,13 @@ func (l Launch) Equal(other Launch) bool { return reflect.DeepEqual(l, other) }
 // Expanded returns the launch as the Hub takes it.
 func (l Launch) Expanded() config.Launch {
 	spec := config.Spec{
-		Name:      l.Name,
-		Transport: config.Stdio,
-		Command:   l.Command,
-		Args:      l.Args,
-		Roots:     l.Root != "",
-		Place:     config.Place{Project: l.Root, Dir: l.Dir},
+		Name:        l.Name,
+		Transport:   config.Stdio,
+		Command:     l.Command,
+		Args:        l.Args,
+		Roots:       l.Root != "",
+		Place:       config.Place{Project: l.Root, Dir: l.Dir},
+		Confinement: l.Confinement,
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Env)) {
 		spec.Env = append(spec.Env, config.Pair{Name: name, Value: l.Env[name]})

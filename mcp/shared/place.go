@@ -33,10 +33,13 @@ func placeOf(home settings.Home) place {
 	dir := home.StatePath("shared")
 	socket := filepath.Join(dir, "socket")
 	if len(socket) > maxSocketPath {
-		socket = fmt.Sprintf("/tmp/patchbay-%d/%.*s", os.Geteuid(), homeDigestLength, jsontext.Digest(dir))
+		socket = fmt.Sprintf("%s/%.*s", SpareSocketDir(), homeDigestLength, jsontext.Digest(dir))
 	}
 	return place{dir: dir, socket: socket}
 }
+
+// SpareSocketDir holds the sockets of the homes whose own path is too long for one.
+func SpareSocketDir() string { return fmt.Sprintf("/tmp/patchbay-%d", os.Geteuid()) }
 
 // startLock is locked by the one caller that is starting a holder.
 func (p place) startLock() string { return filepath.Join(p.dir, "start.lock") }

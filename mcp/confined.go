@@ -1,0 +1,50 @@
+package mcp
+
+import (
+	"path/filepath"
+	"slices"
+
+	"patchbay/internal/settings"
+	"patchbay/internal/sys/confine"
+	"patchbay/internal/text/textfile"
+	"patchbay/mcp/config"
+	"patchbay/mcp/shared"
+)
+
+// HiddenFromConfined lists the folders that no confined server reaches, whatever is granted above them.
+func HiddenFromConfined(home settings.Home) []string {
+	folders := []string{home.Dir, home.StatePath(), home.TokenDir(), shared.SpareSocketDir()}
+	if filepath.IsAbs(home.UserDir) {
+		// DEEPAGENTS_HOME may point elsewhere for this run alone.
+		folders = append(folders, filepath.Join(home.UserDir, ".deepagents"))
+	}
+	var hidden []string
+	for _, folder := range folders {
+		// A folder inside the first counts only if a link leads it out of there.
+		folder = textfile.Resolve(folder)
+		if !slices.ContainsFunc(hidden, func(above string) bool { return textfile.Within(above, folder) }) {
+			hidden = append(hidden, folder)
+		}
+	}
+	return hidden
+}
+
+// confinePolicy returns all that a server may reach, or nil if it is not confined.
+func (h *Hub) confinePolicy(launch config.Launch) *confine.Policy {
+	confinement := launch.Confinement
+	if !confinement.On {
+		return nil
+	}
+	policy := &confine.Policy{
+		Grants:  confinement.Grants,
+		Private: textfile.Resolve(confinement.Folder),
+		Hidden:  HiddenFromConfined(h.opts.Home),
+	}
+	if confinement.Project != "" {
+		policy.Readable = append(policy.Readable, confinement.Project)
+	}
+	if confinement.Plugin != "" {
+		policy.Exempt = []string{textfile.Resolve(confinement.Plugin)}
+	}
+	return policy
+}
