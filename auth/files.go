@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"patchbay/internal/settings"
+	"patchbay/internal/sys/seal"
 	"patchbay/internal/text/jsontext"
 	"patchbay/internal/text/textfile"
 	"patchbay/mcp/config"
@@ -68,12 +69,6 @@ type storedLogin struct {
 }
 
 func (l storedLogin) isSealed() bool { return l.keyName != "" }
-
-// sealedFile is the content of the sealed file: a record that is encrypted under a key in the keyring.
-type sealedFile struct {
-	KeyName    string `json:"key"`
-	Ciphertext []byte `json:"sealed"`
-}
 
 // stamp changes whenever either file does. Its number for a file is zero if the file is missing, and is greater for
 // a file that was written later.
@@ -139,28 +134,26 @@ func (f loginFiles) readSealed(ctx context.Context) (storedLogin, error) {
 	if err != nil {
 		return storedLogin{}, lastingOutage(err)
 	}
-	key, err := f.store.keys.get(ctx, sealed.KeyName)
-	if errors.Is(err, errNoKeyring) || errors.Is(err, errKeyGone) {
+	text, err := f.store.keys.Open(ctx, sealed, f.sealPurpose())
+	switch {
+	case errors.Is(err, seal.ErrNoKeyring) || errors.Is(err, seal.ErrKeyGone):
 		return storedLogin{}, &RequiredError{Reason: "its login is sealed, and " + err.Error()}
-	}
-	if err != nil {
-		return storedLogin{}, err
-	}
-	text, err := key.Open(nil, nil, sealed.Ciphertext, f.associatedData())
-	if err != nil {
+	case errors.Is(err, seal.ErrDamaged):
 		return storedLogin{}, &RequiredError{Reason: "its sealed login is damaged"}
+	case err != nil:
+		return storedLogin{}, explainLocked(err)
 	}
 	login := storedLogin{record: record(text), keyName: sealed.KeyName}
 	f.store.maskSecrets(login.record)
 	return login, nil
 }
 
-func (f loginFiles) sealedRecord() settings.Record[sealedFile] {
-	return settings.Record[sealedFile]{Path: f.sealedPath}
+func (f loginFiles) sealedRecord() settings.Record[seal.Box] {
+	return settings.Record[seal.Box]{Path: f.sealedPath}
 }
 
-// associatedData ties a sealed login to the name of its file, so that it cannot be moved to another server.
-func (f loginFiles) associatedData() []byte { return []byte(filepath.Base(f.sealedPath)) }
+// sealPurpose ties a sealed login to the name of its file, so that it cannot be moved to another server.
+func (f loginFiles) sealPurpose() string { return filepath.Base(f.sealedPath) }
 
 // save writes a login to the file that it belongs in. The caller holds the lock.
 func (f loginFiles) save(ctx context.Context, login storedLogin) error {
@@ -168,15 +161,11 @@ func (f loginFiles) save(ctx context.Context, login storedLogin) error {
 	if !login.isSealed() {
 		return textfile.Replace(f.plainPath, []byte(login.record), privateFile)
 	}
-	key, err := f.store.keys.get(ctx, login.keyName)
+	sealed, err := f.store.keys.Seal(ctx, login.keyName, f.sealPurpose(), string(login.record))
 	if err != nil {
-		return err
+		return explainLocked(err)
 	}
-	sealed := sealedFile{
-		KeyName:    login.keyName,
-		Ciphertext: key.Seal(nil, nil, []byte(login.record), f.associatedData()),
-	}
-	return f.sealedRecord().Update(func(stored *sealedFile) { *stored = sealed })
+	return f.sealedRecord().Update(func(stored *seal.Box) { *stored = sealed })
 }
 
 // loadForNewLogin returns the record that a new login replaces, and says how the new one is to be stored. A login
@@ -191,11 +180,11 @@ func (f loginFiles) loadForNewLogin(ctx context.Context) (storedLogin, error) {
 	if err != nil || login.record != "" {
 		return login, err
 	}
-	keyName, err := f.store.keys.ensureCurrent(ctx)
-	if errors.Is(err, errNoKeyring) {
+	keyName, err := f.store.keys.Current(ctx)
+	if errors.Is(err, seal.ErrNoKeyring) {
 		return storedLogin{}, nil
 	}
-	return storedLogin{keyName: keyName}, err
+	return storedLogin{keyName: keyName}, explainLocked(err)
 }
 
 // ignoreRequired drops an error that a new login mends.

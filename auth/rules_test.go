@@ -2,16 +2,15 @@ package auth
 
 import (
 	"errors"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/zalando/go-keyring"
 	"golang.org/x/oauth2"
 
+	"patchbay/internal/sys/seal"
 	"patchbay/internal/text/redact"
 	"patchbay/mcp/config"
 )
@@ -155,20 +154,8 @@ func TestARefusalIsToldFromAnOutage(t *testing.T) {
 	}
 }
 
-func TestOnlyAMissingKeyringOrKeyIsNoOutage(t *testing.T) {
-	tests := map[string]struct{ cause, want error }{
-		"no key":         {cause: keyring.ErrNotFound, want: errKeyGone},
-		"no bus":         {cause: &net.OpError{Op: "dial", Err: errors.New("refused")}, want: errNoKeyring},
-		"another system": {cause: keyring.ErrUnsupportedPlatform, want: errNoKeyring},
-		"dbus-daemon":    {cause: errors.New("The name x was not provided by any .service files"), want: errNoKeyring},
-		"dbus-broker":    {cause: errors.New("The name is not activatable"), want: errNoKeyring},
-	}
-	for name, test := range tests {
-		if got := classifyKeyringError(test.cause); !errors.Is(got, test.want) {
-			t.Errorf("%s: got %v, want %v", name, got, test.want)
-		}
-	}
-	locked := classifyKeyringError(errors.New("failed to unlock"))
+func TestALockedKeyringIsALastingOutage(t *testing.T) {
+	locked := explainLocked(&seal.LockedError{Cause: errors.New("failed to unlock")})
 	if outage, ok := errors.AsType[*OutageError](locked); !ok || !outage.Lasting {
 		t.Errorf("a locked keyring gave %#v", locked)
 	}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"patchbay/internal/settings"
+	"patchbay/internal/sys/seal"
 	"patchbay/internal/text/redact"
 	"patchbay/mcp/config"
 )
@@ -21,7 +22,7 @@ type Options struct {
 	Home    settings.Home
 	Secrets *redact.Redactor
 	// Keyring is nil if the system has none.
-	Keyring Keyring
+	Keyring seal.Keyring
 	// Network carries the requests to authorization servers. The default is http.DefaultTransport.
 	Network http.RoundTripper
 	// SlackClientID and GitHubClientID are the client ids that a distributor may build in.
@@ -31,7 +32,7 @@ type Options struct {
 // Store is every login of one person. It is safe for concurrent use.
 type Store struct {
 	opts Options
-	keys sealingKeys
+	keys *seal.Keys
 	// renewals lets the requests that find the same token stale share one renewal.
 	renewals singleflight.Group
 	// saveBarrier is held for reading by each refresh, from its request until its answer is saved. Close takes it
@@ -52,10 +53,7 @@ func NewStore(opts Options) *Store {
 	return &Store{
 		opts:     opts,
 		sessions: map[string]*session{},
-		keys: sealingKeys{
-			keyring:     opts.Keyring,
-			currentName: settings.Record[string]{Path: opts.Home.StatePath("key.json")},
-		},
+		keys:     opts.Home.SealingKeys(opts.Keyring),
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"patchbay/internal/settings"
 	"patchbay/internal/sys/editor"
 	"patchbay/internal/sys/envvars"
+	"patchbay/internal/sys/seal"
 	"patchbay/internal/text/redact"
 	"patchbay/internal/workspace"
 	"patchbay/mcp/config"
@@ -76,9 +77,18 @@ func (a *app) requireFolder() error {
 	return a.loadFolder()
 }
 
+// home locates the person's files, with the keyring that their secrets are sealed under.
+func (a *app) home() (settings.Home, error) {
+	home, err := settings.Locate(a.environ)
+	if err != nil {
+		return settings.Home{}, err
+	}
+	return home.WithSecrets(seal.SystemKeyring(home.Shell), a.secrets), nil
+}
+
 // sources says where this run looks for servers.
 func (a *app) sources() (config.Sources, error) {
-	home, err := settings.Locate(a.environ)
+	home, err := a.home()
 	if err != nil {
 		return config.Sources{}, err
 	}
@@ -114,7 +124,7 @@ func (a *app) openWorkspace(opts workspace.Options) (*workspace.Workspace, error
 	opts.AdHoc = a.adHoc
 	opts.TrustProject = a.flags.trustProject
 	opts.Logins = auth.Options{
-		Keyring:        auth.SystemKeyring(sources.Home.Shell),
+		Keyring:        seal.SystemKeyring(sources.Home.Shell),
 		SlackClientID:  slackClientID,
 		GitHubClientID: gitHubClientID,
 	}
@@ -141,7 +151,7 @@ func (a *app) withWorkspace(run func(ctx context.Context, work *workspace.Worksp
 // withHome makes the RunE of a command that needs only to know where the person's files are.
 func (a *app) withHome(run func(ctx context.Context, home settings.Home, args []string) error) runFunc {
 	return func(command *cobra.Command, args []string) error {
-		home, err := settings.Locate(a.environ)
+		home, err := a.home()
 		if err != nil {
 			return err
 		}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"patchbay/internal/text/expand"
+	"patchbay/internal/sys/envvars"
 	"patchbay/internal/text/textfile"
 )
 
@@ -19,39 +19,45 @@ func CheckKey(key string) error {
 		return errors.New("the key is empty")
 	case strings.ContainsFunc(key, isOdd):
 		return errors.New("a key has no spaces, line breaks or characters beyond ASCII. Paste the key alone")
-	case strings.Contains(key, "${"):
-		// python-dotenv fills in a reference whatever quotes are around it.
-		return errors.New("dcode would read the ${ in this key as a variable. Export the key in your shell instead")
 	}
 	return nil
 }
 
-// SaveKey sets a variable in .env, and leaves that file readable by the person alone. Its other lines stay as they are.
-func (h Home) SaveKey(variable, key string) error {
-	if !expand.IsName(variable) {
-		return errors.New("a key needs the name of a variable")
+// setInEnvFile sets a variable in .env. The other lines stay as they are.
+func (h Home) setInEnvFile(name, value string) error {
+	if strings.Contains(value, "${") {
+		// python-dotenv fills in a reference whatever quotes are around it.
+		return errors.New("in .env, dcode would read the ${ in this value as a variable. Export it instead")
 	}
-	if err := CheckKey(key); err != nil {
-		return err
-	}
+	return h.editEnvFile(func(text string) string { return withAssignment(text, name, quoteValue(value)) })
+}
+
+// editEnvFile changes the text of .env, and leaves that file readable by the person alone.
+func (h Home) editEnvFile(change func(text string) string) error {
 	path := h.EnvFile()
-	if _, set := h.Shell.Lookup(variable); set {
-		return fmt.Errorf("your shell sets %s, which would hide it in %s. Unset it, and start again", variable, path)
-	}
 	return textfile.Edit(path, path+".lock", privateFile, func(text string) (string, error) {
-		// A quote that is left open would be closed by the new line, and swallow it.
+		// A quote that is left open would be closed by a new line, and swallow it.
 		if _, err := ParseDotenv(text, nil); err != nil {
 			return "", fmt.Errorf("cannot edit %s: %w", path, err)
 		}
-		// The mode changes first, so that the key is never in a file that others can read.
+		// The mode changes first, so that a secret is never in a file that others can read.
 		if err := os.Chmod(path, privateFile); err != nil && !textfile.Missing(err) {
 			return "", err
 		}
-		return withAssignment(text, variable, singleQuote(key)), nil
+		changed := change(text)
+		// In UTF-16 the file takes twice as many bytes.
+		if len(changed) > len(text) && len(changed) >= textfile.MaxSize/2 {
+			return "", fmt.Errorf("%s is full. Delete a secret that you no longer need", path)
+		}
+		return changed, nil
 	})
 }
 
-func singleQuote(value string) string {
+// quoteValue writes any value on one line. Only double quotes have an escape for a line break.
+func quoteValue(value string) string {
+	if strings.ContainsAny(value, "\r\n") {
+		return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\r", `\r`, "\n", `\n`).Replace(value) + `"`
+	}
 	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(value) + "'"
 }
 
@@ -72,11 +78,28 @@ func withAssignment(text, name, quoted string) string {
 	left, _, _ := strings.Cut(lines[start], "=")
 	lines = slices.Replace(lines, start, start+count, left+"="+quoted)
 	endings = slices.Delete(endings, start, start+count-1)
-	var edited strings.Builder
-	for i, line := range lines {
-		edited.WriteString(line + endings[i])
+	return joinLines(lines, endings)
+}
+
+// withoutAssignments removes every assignment of a name, since an earlier one would count once the last has gone.
+func withoutAssignments(text, name string) string {
+	lines, endings := splitLines(text)
+	for {
+		start, count := findLastAssignment(lines, name)
+		if count == 0 {
+			return joinLines(lines, endings)
+		}
+		lines = slices.Delete(lines, start, start+count)
+		endings = slices.Delete(endings, start, start+count)
 	}
-	return edited.String()
+}
+
+func joinLines(lines, endings []string) string {
+	var text strings.Builder
+	for i, line := range lines {
+		text.WriteString(line + endings[i])
+	}
+	return text.String()
 }
 
 // findLastAssignment returns the first line of that assignment, and its number of lines, which is 0 if there is none.
@@ -89,7 +112,7 @@ func findLastAssignment(lines []string, name string) (start, count int) {
 		if !ok {
 			continue
 		}
-		if assigned.name == name {
+		if envvars.FoldName(assigned.name) == name {
 			start = at
 			count = assigned.lineCount
 		}

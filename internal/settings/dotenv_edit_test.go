@@ -17,6 +17,7 @@ func TestASavedKeyLeavesTheOtherLinesAlone(t *testing.T) {
 		"the last one counts": {before: "K=1\nK=\"2\n3\"\nA=1\n", key: "new", after: "K=1\nK='new'\nA=1\n"},
 		"inside another":      {before: "A='\nK=1\n'\n", key: "new", after: "A='\nK=1\n'\nK='new'\n"},
 		"special characters":  {key: `a'b"#$c\n\`, after: `K='a\'b"#$c\\n\\'` + "\n"},
+		"several lines":       {key: "a\"\n\\n'\r\n", after: `K="a\"\n\\n'\r\n"` + "\n"},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
@@ -25,7 +26,8 @@ func TestASavedKeyLeavesTheOtherLinesAlone(t *testing.T) {
 			home := w.Home()
 			Must(t, os.Chmod(home.EnvFile(), 0o644))
 
-			Must(t, home.SaveKey("K", test.key))
+			_, err := home.SetSecret(Context(t), "K", test.key)
+			Must(t, err)
 			Equal(t, w.Read(DotEnv), test.after)
 			Equal(t, home.ReadEnv().Get("K"), test.key)
 			info, err := os.Stat(home.EnvFile())
@@ -39,19 +41,16 @@ func TestASavedKeyLeavesTheOtherLinesAlone(t *testing.T) {
 
 func TestAKeyThatWouldNotBeReadBackIsRefused(t *testing.T) {
 	tests := map[string]struct{ before, variable, key, fault string }{
-		"nothing":           {variable: "K", fault: "empty"},
-		"two lines":         {variable: "K", key: "hunter2\nB=1", fault: "line breaks"},
-		"a reference":       {variable: "K", key: "hunter2${A}", fault: "dcode"},
-		"no variable":       {variable: "K=1", key: "hunter2", fault: "name of a variable"},
-		"an open quote":     {before: "A='x\n", variable: "K", key: "hunter2", fault: "line 1"},
-		"hidden by a shell": {variable: "EMPTY", key: "hunter2", fault: "your shell sets EMPTY"},
+		"nothing":       {variable: "K", fault: "empty"},
+		"a reference":   {variable: "K", key: "hunter2${A}", fault: "dcode"},
+		"no variable":   {variable: "K=1", key: "hunter2", fault: "letters, digits"},
+		"an open quote": {before: "A='x\n", variable: "K", key: "hunter2", fault: "line 1"},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			w := NewWorld(t)
-			w.Env = append(w.Env, "EMPTY=")
 			w.Write(DotEnv, test.before)
-			err := w.Home().SaveKey(test.variable, test.key)
+			_, err := w.Home().SetSecret(Context(t), test.variable, test.key)
 			Fails(t, err, test.fault)
 			Lacks(t, err.Error(), "hunter2")
 			Equal(t, w.Read(DotEnv), test.before)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"patchbay/internal/sys/envvars"
+	"patchbay/internal/sys/seal"
+	"patchbay/internal/text/redact"
 	"patchbay/internal/text/textfile"
 )
 
@@ -22,6 +24,9 @@ type Home struct {
 
 	// policy is shared by the copies of a Home. If it is nil, each reading of the settings fetches a remote policy.
 	policy *remotePolicy
+	// keys and masks are nil until WithSecrets gives them.
+	keys  *seal.Keys
+	masks *redact.Redactor
 }
 
 // Locate finds the home that environ describes.

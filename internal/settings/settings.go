@@ -94,6 +94,9 @@ func (s *Settings) reportEnvError() {
 	} else if s.Env.Err != nil {
 		s.warn("%v", s.Env.Err)
 	}
+	if s.Env.secrets.err != nil {
+		s.warn("%v", s.Env.secrets.err)
+	}
 }
 
 // warnOfIgnoredNames looks only at the table [patchbay], since any other may hold keys of dcode's.

@@ -19,8 +19,8 @@ func Parse(environ []string) Map {
 	return vars
 }
 
-// foldName returns the key under which a variable is kept.
-func foldName(name string) string {
+// FoldName returns the key under which a variable is kept.
+func FoldName(name string) string {
 	if runtime.GOOS == "windows" {
 		return strings.ToUpper(name)
 	}
@@ -29,15 +29,15 @@ func foldName(name string) string {
 
 // Lookup reports a variable's value and whether it is set.
 func (v Map) Lookup(name string) (string, bool) {
-	value, set := v[foldName(name)]
+	value, set := v[FoldName(name)]
 	return value, set
 }
 
 // Get returns a variable's value, or "" if it is not set.
-func (v Map) Get(name string) string { return v[foldName(name)] }
+func (v Map) Get(name string) string { return v[FoldName(name)] }
 
 // Set gives a variable a value.
-func (v Map) Set(name, value string) { v[foldName(name)] = value }
+func (v Map) Set(name, value string) { v[FoldName(name)] = value }
 
 // Environ lists the variables as NAME=value pairs, in no particular order.
 func (v Map) Environ() []string {

@@ -1,4 +1,4 @@
-package auth
+package seal
 
 import (
 	"errors"
@@ -16,9 +16,22 @@ import (
 )
 
 var (
-	errNoKeyring = errors.New("this session has no keyring")
-	errKeyGone   = errors.New("its key is no longer in the keyring")
+	// ErrNoKeyring means that there is no keyring to ask.
+	ErrNoKeyring = errors.New("this session has no keyring")
+	// ErrKeyGone means that the keyring answers, and does not have the key.
+	ErrKeyGone = errors.New("its key is no longer in the keyring")
+	// ErrDamaged means that a box was changed, or was sealed for another purpose.
+	ErrDamaged = errors.New("it is damaged")
 )
+
+// LockedError means that there is a keyring, and that it does not give its keys now.
+type LockedError struct{ Cause error }
+
+func (e *LockedError) Error() string {
+	return fmt.Sprintf("the keyring is locked or not answering (%v)", e.Cause)
+}
+
+func (e *LockedError) Unwrap() error { return e.Cause }
 
 // Keyring is the part of go-keyring that patchbay uses.
 type Keyring interface {
@@ -60,11 +73,11 @@ func hasSessionBus(shell envvars.Map) bool {
 func classifyKeyringError(err error) error {
 	switch {
 	case errors.Is(err, keyring.ErrNotFound):
-		return errKeyGone
+		return ErrKeyGone
 	case meansNoKeyring(err):
-		return errNoKeyring
+		return ErrNoKeyring
 	}
-	return lockedKeyringError(err)
+	return &LockedError{Cause: err}
 }
 
 func meansNoKeyring(err error) bool {
@@ -75,9 +88,4 @@ func meansNoKeyring(err error) bool {
 	// D-Bus says only in words that there is no keyring service.
 	phrases := []string{"not provided by any .service files", "not activatable"}
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
-}
-
-func lockedKeyringError(cause error) error {
-	return lastingOutage(fmt.Errorf("the keyring is locked or not answering (%w). Unlock it and try again, "+
-		`or set [patchbay] token_store = "file" in config.toml and log in again`, cause))
 }

@@ -1,0 +1,207 @@
+package settings
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"patchbay/internal/sys/envvars"
+	"patchbay/internal/sys/seal"
+	"patchbay/internal/text/textfile"
+)
+
+// Secret describes a stored secret, and never holds its value.
+type Secret struct {
+	Name string
+	// Sealed means that it is under the keyring. Otherwise it is in .env.
+	Sealed bool
+	// HiddenBy names what sets the same variable and comes first: "your shell", or the path of .env. It may be "".
+	HiddenBy string
+
+	// envFile is the path of .env as it is shown.
+	envFile string
+	// lackedKeyring means that it has just gone to .env for want of a keyring.
+	lackedKeyring bool
+}
+
+// Where says where the secret is, in a few words.
+func (s Secret) Where() string {
+	if s.Sealed {
+		return "sealed under your keyring"
+	}
+	return "in " + s.envFile
+}
+
+// Report tells the person who has just stored the secret where it went.
+func (s Secret) Report() string {
+	stored := "Stored " + s.Name
+	switch {
+	case s.Sealed:
+		return stored + ", " + s.Where() + ". dcode cannot read it there."
+	case s.lackedKeyring:
+		return stored + " " + s.Where() + ", which only you can read, since this session has no keyring."
+	}
+	return stored + " " + s.Where() + ", which only you can read."
+}
+
+// Warning says that another value is used in place of the secret, or is "".
+func (s Secret) Warning() string {
+	if s.HiddenBy == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s is also set in %s, and that value comes first. Remove it there to use the stored one.",
+		s.Name, s.HiddenBy)
+}
+
+// Secrets lists the stored secrets by name. It does not open the keyring.
+func (h Home) Secrets() ([]Secret, error) {
+	stored := h.readSecrets()
+	file := h.readEnvFile()
+	var secrets []Secret
+	for _, name := range (Env{secrets: stored}).SecretNames() {
+		isSealed := stored.byName[name].isSealed()
+		// The person may have taken the line out of .env.
+		_, isInFile := file.Lookup(name)
+		if isSealed || isInFile || file.mayHaveLost(name) {
+			secrets = append(secrets, h.describeSecret(name, isSealed, file))
+		}
+	}
+	return secrets, stored.err
+}
+
+func (h Home) describeSecret(name string, isSealed bool, file Env) Secret {
+	secret := Secret{Name: name, Sealed: isSealed, envFile: h.Abbreviate(h.EnvFile())}
+	if _, set := h.Shell.Lookup(name); set {
+		secret.HiddenBy = "your shell"
+	} else if isSealed && file.Get(name) != "" {
+		secret.HiddenBy = secret.envFile
+	}
+	return secret
+}
+
+// SetSecret stores a value that ${name} then finds. It is sealed, unless there is no keyring, config.toml says to use
+// none, or the secret is in .env already. If the keyring is locked, nothing changes. It may block for seconds.
+func (h Home) SetSecret(ctx context.Context, name, value string) (Secret, error) {
+	return h.storeSecret(ctx, name, value, !h.ReadSettings().TokensInFiles)
+}
+
+// SetSecretInEnvFile is SetSecret for a value that must be in .env, where dcode can read it.
+func (h Home) SetSecretInEnvFile(ctx context.Context, name, value string) (Secret, error) {
+	return h.storeSecret(ctx, name, value, false)
+}
+
+func (h Home) storeSecret(ctx context.Context, name, value string, maySeal bool) (Secret, error) {
+	if err := errors.Join(CheckSecretName(name), CheckSecret(value)); err != nil {
+		return Secret{}, err
+	}
+	name = envvars.FoldName(name)
+	h.maskSecret(name, value)
+	unlock, err := h.lockSecrets(ctx)
+	if err != nil {
+		return Secret{}, err
+	}
+	defer unlock()
+	all, err := h.Secrets()
+	if err != nil {
+		return Secret{}, err
+	}
+	earlier, found := findSecret(all, name)
+	if !found && len(all) >= maxSecrets {
+		return Secret{}, fmt.Errorf("there are %d secrets already. Delete one that you no longer need", maxSecrets)
+	}
+	// dcode may depend on a value that is in .env, so that one stays there.
+	staysInFile := found && !earlier.Sealed
+	if !maySeal || staysInFile || isReadBeforeKeyring(name) {
+		return h.storeInEnvFile(name, value)
+	}
+	secret, err := h.storeSealed(ctx, name, value)
+	if errors.Is(err, seal.ErrNoKeyring) {
+		secret, err = h.storeInEnvFile(name, value)
+		secret.lackedKeyring = true
+	}
+	return secret, err
+}
+
+// lockSecrets makes a change to both the record and .env one step for other writers.
+func (h Home) lockSecrets(ctx context.Context) (unlock func(), err error) {
+	return textfile.Lock(ctx, h.StatePath("secrets.lock"))
+}
+
+func findSecret(all []Secret, name string) (secret Secret, found bool) {
+	at := slices.IndexFunc(all, func(other Secret) bool { return other.Name == name })
+	if at < 0 {
+		return Secret{}, false
+	}
+	return all[at], true
+}
+
+func (h Home) storeSealed(ctx context.Context, name, value string) (Secret, error) {
+	keys := h.secretKeys()
+	keyName, err := keys.Current(ctx)
+	if _, locked := errors.AsType[*seal.LockedError](err); locked {
+		const format = "%w. Unlock it and try again, or use `patchbay secret set %s --dotenv`"
+		return Secret{}, fmt.Errorf(format, err, name)
+	}
+	if err != nil {
+		return Secret{}, err
+	}
+	box, err := keys.Seal(ctx, keyName, sealPurpose(name), value)
+	if err != nil {
+		return Secret{}, err
+	}
+	return h.recordSecret(name, storedSecret{Box: box})
+}
+
+func (h Home) storeInEnvFile(name, value string) (Secret, error) {
+	if err := h.setInEnvFile(name, value); err != nil {
+		return Secret{}, err
+	}
+	return h.recordSecret(name, storedSecret{})
+}
+
+func (h Home) recordSecret(name string, secret storedSecret) (Secret, error) {
+	err := h.secretsRecord().Update(func(byName *map[string]storedSecret) {
+		if *byName == nil {
+			*byName = map[string]storedSecret{}
+		}
+		(*byName)[name] = secret
+	})
+	return h.describeSecret(name, secret.isSealed(), h.readEnvFile()), err
+}
+
+// DeleteSecret removes a stored secret, and describes what it was. It needs no keyring, and never removes a line that
+// the person wrote in .env.
+func (h Home) DeleteSecret(ctx context.Context, name string) (Secret, error) {
+	if err := CheckSecretName(name); err != nil {
+		return Secret{}, err
+	}
+	name = envvars.FoldName(name)
+	unlock, err := h.lockSecrets(ctx)
+	if err != nil {
+		return Secret{}, err
+	}
+	defer unlock()
+	all, err := h.Secrets()
+	if err != nil {
+		return Secret{}, err
+	}
+	secret, found := findSecret(all, name)
+	if !found {
+		return Secret{}, h.notStoredError(name)
+	}
+	if !secret.Sealed {
+		if err := h.editEnvFile(func(text string) string { return withoutAssignments(text, name) }); err != nil {
+			return Secret{}, err
+		}
+	}
+	return secret, h.secretsRecord().Update(func(byName *map[string]storedSecret) { delete(*byName, name) })
+}
+
+func (h Home) notStoredError(name string) error {
+	if _, set := h.readEnvFile().Lookup(name); set {
+		const format = "%s is not a stored secret, but %s sets it. Remove its line there"
+		return fmt.Errorf(format, name, h.Abbreviate(h.EnvFile()))
+	}
+	return fmt.Errorf("%s is not a stored secret. `patchbay secret list` shows those that are", name)
+}
