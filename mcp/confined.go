@@ -8,6 +8,7 @@ import (
 	"patchbay/internal/sys/confine"
 	"patchbay/internal/text/textfile"
 	"patchbay/mcp/config"
+	"patchbay/mcp/reach"
 	"patchbay/mcp/shared"
 )
 
@@ -29,16 +30,17 @@ func HiddenFromConfined(home settings.Home) []string {
 	return hidden
 }
 
-// confinePolicy returns all that a server may reach, or nil if it is not confined.
-func (h *Hub) confinePolicy(launch config.Launch) *confine.Policy {
+// ConfinePolicy returns all that a server may reach, or nil if it is not confined.
+func (h *Hub) ConfinePolicy(launch config.Launch) *confine.Policy {
 	confinement := launch.Confinement
 	if !confinement.On {
 		return nil
 	}
 	policy := &confine.Policy{
-		Grants:  confinement.Grants,
-		Private: textfile.Resolve(confinement.Folder),
-		Hidden:  HiddenFromConfined(h.opts.Home),
+		Grants:   confinement.Grants,
+		Readable: reach.Runtime(launch, h.askedEnvironment(launch), h.opts.Home).Read,
+		Private:  textfile.Resolve(confinement.Folder),
+		Hidden:   HiddenFromConfined(h.opts.Home),
 	}
 	if confinement.Project != "" {
 		policy.Readable = append(policy.Readable, confinement.Project)

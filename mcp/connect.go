@@ -122,7 +122,7 @@ func (s *supervisor) linkOptions(launch config.Launch) link.Options {
 	return link.Options{
 		Launch:    launch,
 		Env:       s.hub.environment(launch),
-		Confine:   s.hub.confinePolicy(launch),
+		Confine:   s.hub.ConfinePolicy(launch),
 		Watchdog:  opts.Watchdog,
 		Journal:   s.journal,
 		Version:   opts.Version,

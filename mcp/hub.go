@@ -12,6 +12,7 @@ package mcp
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -27,6 +28,7 @@ import (
 	"patchbay/mcp/config"
 	"patchbay/mcp/link"
 	"patchbay/mcp/lists"
+	"patchbay/mcp/reach"
 	"patchbay/mcp/tool"
 	"patchbay/trust"
 )
@@ -209,6 +211,16 @@ func (h *Hub) Program(launch config.Launch) (string, error) {
 }
 
 func (h *Hub) environment(launch config.Launch) envvars.Map {
+	env := h.askedEnvironment(launch)
+	if launch.Confinement.On {
+		// With another HOME, its runtime needs these to find itself.
+		maps.Copy(env, reach.Runtime(launch, env, h.opts.Home).Env)
+	}
+	return env
+}
+
+// askedEnvironment is what a local server inherits, under what its entry sets.
+func (h *Hub) askedEnvironment(launch config.Launch) envvars.Map {
 	env := h.inherited(launch)
 	for _, pair := range launch.Env {
 		env.Set(pair.Name, pair.Value)

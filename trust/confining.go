@@ -32,7 +32,7 @@ func (p Policy) Confine(home settings.Home, entry config.Entry, grants confine.G
 	return p.saveConfinement(home, entry, grants, &consent)
 }
 
-func (p Policy) saveConfinement(home settings.Home, entry config.Entry, grants confine.Grants, approval *Consent) error {
+func (p Policy) saveConfinement(home settings.Home, entry config.Entry, grants confine.Grants, consent *Consent) error {
 	if err := entry.CheckConfinable(); err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (p Policy) saveConfinement(home settings.Home, entry config.Entry, grants c
 		File:        definingFile(entry),
 		Fingerprint: entry.Fingerprint,
 		Grants:      grants.Normalized(),
-		Approval:    approval,
+		Approval:    consent,
 	}
 	if earlier, _ := p.confinementOf(entry); p.Governs(entry) || p.isInProjectsFile(entry) || earlier.Project != "" {
 		saved.Project = p.Project.Root

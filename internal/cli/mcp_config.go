@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"patchbay/internal/settings"
 	"patchbay/internal/workspace"
 	"patchbay/mcp"
 	"patchbay/mcp/config"
@@ -42,9 +43,10 @@ func runConfig(console *console, snapshot *workspace.Snapshot, opts configOption
 		heading := fmt.Sprintf("%s (%s): %s", path, file.Scope, describeFile(file))
 		rows = append(rows, []string{heading})
 		for _, entry := range file.Entries {
+			entry.Confinement = snapshot.Policy.Decide(entry).Confinement
 			state := entryState(snapshot, entry)
 			rows = append(rows, []string{"  " + entry.Name, string(entry.Transport), state, entry.Fingerprint})
-			for _, note := range entryNotes(entry) {
+			for _, note := range entryNotes(entry, snapshot.Sources.Home) {
 				rows = append(rows, []string{"    " + note})
 			}
 		}
@@ -82,13 +84,16 @@ func entryState(snapshot *workspace.Snapshot, entry config.Entry) string {
 	return "replaced"
 }
 
-func entryNotes(entry config.Entry) []string {
+func entryNotes(entry config.Entry, home settings.Home) []string {
 	if entry.Err != nil {
 		return []string{entry.Err.Error()}
 	}
 	notes := slices.Clone(entry.Warnings)
 	if entry.Sharing.On {
 		notes = append(notes, "shared: one process serves all your clients")
+	}
+	if entry.Confinement.On {
+		notes = append(notes, describeConfinement(entry.Confinement.Grants, home))
 	}
 	if entry.Ignored != nil {
 		notes = append(notes, "ignored: "+strings.Join(entry.Ignored, ", "))
@@ -113,6 +118,7 @@ type entryReport struct {
 	Ignored     []string         `json:"ignored"`
 	Warnings    []string         `json:"warnings"`
 	Error       string           `json:"error"`
+	confinementReport
 }
 
 type fileReport struct {
@@ -137,6 +143,8 @@ func newConfigReport(snapshot *workspace.Snapshot) configReport {
 				Ignored:     neverNil(entry.Ignored),
 				Warnings:    neverNil(entry.Warnings),
 				Error:       errorText(entry.Err),
+
+				confinementReport: newConfinementReport(snapshot.Policy.Decide(entry).Confinement),
 			})
 		}
 	}

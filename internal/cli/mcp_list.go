@@ -78,6 +78,7 @@ type serverReport struct {
 	HiddenTools []string         `json:"hiddenTools"`
 	Warnings    []string         `json:"warnings"`
 	Error       string           `json:"error"`
+	confinementReport
 }
 
 func newListReport(snapshot *workspace.Snapshot) listReport {
@@ -94,6 +95,8 @@ func newListReport(snapshot *workspace.Snapshot) listReport {
 			HiddenTools: server.Catalog.Hidden(),
 			Warnings:    serverWarnings(server),
 			Error:       server.Reason,
+
+			confinementReport: newConfinementReport(server.Entry.Confinement),
 		})
 	}
 	return listReport{Servers: servers, Files: newFileReports(snapshot.Files)}
@@ -115,7 +118,7 @@ func printServerTable(console *console, snapshot *workspace.Snapshot) error {
 			ui.Line{views.Status(server.Status)}.String(),
 			string(server.Transport()),
 			string(server.Entry.Scope),
-			serverDetail(server),
+			serverDetail(server) + markConfined(server),
 		})
 	}
 	err := console.table(rows)
@@ -137,6 +140,13 @@ func serverDetail(server *workspace.Server) string {
 		return server.Headline() + "; run `patchbay trust allow " + server.Name + "`"
 	}
 	return server.Headline()
+}
+
+func markConfined(server *workspace.Server) string {
+	if !server.Entry.Confinement.On {
+		return ""
+	}
+	return "; confined"
 }
 
 func describeSharing(server *workspace.Server) string {

@@ -75,6 +75,7 @@ func newMCPCommand(a *app) *cobra.Command {
 		newEnableCommand(a),
 		newDisableCommand(a),
 		newShareCommand(a),
+		newConfineCommand(a),
 		newImportCommand(a),
 		newStopCommand(a),
 		a.acceptAdHoc(newLoginCommand(a)),

@@ -11,15 +11,13 @@ import (
 	"patchbay/internal/workspace"
 	"patchbay/mcp/config"
 	"patchbay/trust"
-	"patchbay/ui"
-	"patchbay/ui/views"
 )
 
 func newTrustCommand(a *app) *cobra.Command {
 	const revokeSummary = "Withdraw this project's approvals of these names, and their denials"
 	return newGroup("trust", "Approve, deny and review projects' servers",
 		newTrustListCommand(a),
-		newTrustChangeCommand(a, "allow", "Approve this project's servers, until they change", runAllow),
+		newAllowCommand(a),
 		newTrustChangeCommand(a, "deny", "Deny servers by name, in every project", runDeny),
 		newTrustChangeCommand(a, "revoke", revokeSummary, runRevoke),
 	)
@@ -38,33 +36,6 @@ func newTrustChangeCommand(a *app, name, summary string, run trustChangeFunc) *c
 			return run(a.console, work.Consent, work, args)
 		}),
 	}
-}
-
-// runAllow approves nothing unless it has first shown the person every entry.
-func runAllow(console *console, consent *workspace.Consent, servers snapshotter, names []string) error {
-	snapshot := servers.Snapshot()
-	var entries []config.Entry
-	var page ui.Page
-	for _, name := range names {
-		review, err := snapshot.ReviewOf(name)
-		if err != nil {
-			return err
-		}
-		if review.Obstacle != "" {
-			return fmt.Errorf("cannot allow %q: %s", name, review.Obstacle)
-		}
-		page.Heading(name)
-		views.Review(&page, review, snapshot.Sources)
-		entries = append(entries, review.Entry)
-	}
-	if err := console.page(&page); err != nil {
-		return err
-	}
-	if err := consent.Allow(entries); err != nil {
-		return err
-	}
-	project := snapshot.Sources.Home.Abbreviate(snapshot.Sources.Project)
-	return console.say("\nAllowed for %s, until changed: %s", project, strings.Join(names, ", "))
 }
 
 func runDeny(console *console, consent *workspace.Consent, servers snapshotter, names []string) error {

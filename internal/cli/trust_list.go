@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"patchbay/internal/workspace"
+	"patchbay/mcp/config"
 	"patchbay/trust"
 )
 
@@ -50,6 +51,9 @@ func trustRows(snapshot *workspace.Snapshot) [][]string {
 			project = "every project"
 		}
 		rows = append(rows, []string{permission.Name, permission.Verb(), permission.Source.String(), project})
+		if permission.Confined && !permission.Grants.IsZero() {
+			rows = append(rows, []string{"  " + grantFlags(*permission.Grants, home)})
+		}
 	}
 	for _, name := range waitingServers(snapshot) {
 		rows = append(rows, []string{name, "waiting", "", home.Abbreviate(snapshot.Sources.Project)})
@@ -81,11 +85,19 @@ type approvalReport struct {
 	Fingerprint  string `json:"fingerprint"`
 	GitCommonDir bool   `json:"gitCommonDir"`
 	Source       string `json:"source"`
+	confinementReport
 }
 
 type denialReport struct {
 	Name   string `json:"name"`
 	Source string `json:"source"`
+}
+
+func reportOnPermission(permission trust.Permission) confinementReport {
+	if !permission.Confined {
+		return confinementReport{}
+	}
+	return newConfinementReport(config.Confinement{On: true, Grants: *permission.Grants})
 }
 
 func newTrustReport(snapshot *workspace.Snapshot) trustReport {
@@ -108,11 +120,12 @@ func newTrustReport(snapshot *workspace.Snapshot) trustReport {
 			})
 		default:
 			report.Approvals = append(report.Approvals, approvalReport{
-				Name:         permission.Name,
-				ProjectRoot:  permission.ProjectRoot,
-				Fingerprint:  permission.Fingerprint,
-				GitCommonDir: permission.GitCommonDir,
-				Source:       permission.Source.String(),
+				Name:              permission.Name,
+				ProjectRoot:       permission.ProjectRoot,
+				Fingerprint:       permission.Fingerprint,
+				GitCommonDir:      permission.GitCommonDir,
+				Source:            permission.Source.String(),
+				confinementReport: reportOnPermission(permission),
 			})
 		}
 	}

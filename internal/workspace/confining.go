@@ -9,6 +9,7 @@ import (
 
 	"patchbay/internal/settings"
 	"patchbay/internal/sys/confine"
+	"patchbay/internal/sys/egress"
 	"patchbay/internal/text/textfile"
 	"patchbay/mcp"
 	"patchbay/mcp/config"
@@ -17,7 +18,7 @@ import (
 
 // AllowConfined approves a project's entry, as the person was shown it, under grants. They replace any that it had.
 func (c *Consent) AllowConfined(entry config.Entry, grants confine.Grants) error {
-	grants, err := c.prepare(entry, grants)
+	grants, err := c.PrepareGrants(entry, grants)
 	if err != nil {
 		return err
 	}
@@ -37,7 +38,7 @@ func (c *Consent) Confine(name string, grants confine.Grants) error {
 	if err != nil {
 		return err
 	}
-	grants, err = c.prepare(server.Entry, grants)
+	grants, err = c.PrepareGrants(server.Entry, grants)
 	if err != nil {
 		return err
 	}
@@ -50,6 +51,9 @@ func (c *Consent) Confine(name string, grants confine.Grants) error {
 func (c *Consent) Widen(name string, more confine.Grants) error {
 	server, err := c.w.Snapshot().Find(name)
 	if err != nil {
+		return err
+	}
+	if err := server.Entry.CheckConfinable(); err != nil {
 		return err
 	}
 	more, err = c.Resolve(more)
@@ -75,15 +79,16 @@ func (c *Consent) Unconfine(name string) error {
 	})
 }
 
-// prepare returns the grants as they are stored, or says why the server cannot be confined under them.
-func (c *Consent) prepare(entry config.Entry, grants confine.Grants) (confine.Grants, error) {
+// PrepareGrants returns the grants as they are stored, or says why the server cannot be confined under them.
+func (c *Consent) PrepareGrants(entry config.Entry, grants confine.Grants) (confine.Grants, error) {
 	if err := entry.CheckConfinable(); err != nil {
 		return confine.Grants{}, err
 	}
-	if err := confine.Check(grants); err != nil {
+	grants, err := c.Resolve(grants)
+	if err != nil {
 		return confine.Grants{}, err
 	}
-	return c.Resolve(grants)
+	return grants, confine.Check(grants)
 }
 
 // changeConfinement saves a change, and ends a shared process that reaches what the server no longer should.
@@ -126,7 +131,10 @@ func (c *Consent) Resolve(grants confine.Grants) (confine.Grants, error) {
 	if err != nil {
 		return confine.Grants{}, err
 	}
-	hosts := grants.Hosts
+	hosts, err := egress.Canonical(grants.Hosts)
+	if err != nil {
+		return confine.Grants{}, err
+	}
 	return confine.Grants{Read: read, Write: write, Hosts: hosts, Network: grants.Network}.Normalized(), nil
 }
 

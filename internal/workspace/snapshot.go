@@ -137,6 +137,15 @@ func (s *Snapshot) Banner() string {
 	return fmt.Sprintf("✓ Loaded %d MCP tools", count)
 }
 
+// OwnServerError refuses to review a server that is not a project's.
+type OwnServerError struct {
+	name, path string
+}
+
+func (e *OwnServerError) Error() string {
+	return fmt.Sprintf("server %q is your own, from %s, and needs no approval", e.name, e.path)
+}
+
 // ReviewOf prepares the review of the project's entry of a name, whether or not it is allowed already.
 func (s *Snapshot) ReviewOf(name string) (trust.Review, error) {
 	server, err := s.Find(name)
@@ -146,8 +155,7 @@ func (s *Snapshot) ReviewOf(name string) (trust.Review, error) {
 	case server.Review != nil:
 		return *server.Review, nil
 	case !s.Policy.Governs(server.Entry):
-		own := fmt.Errorf("server %q is your own, from %s, and needs no approval", name, server.Entry.Path)
-		return trust.Review{}, own
+		return trust.Review{}, &OwnServerError{name: name, path: server.Entry.Path}
 	default:
 		return s.Policy.Review(server.Entry, trust.Verdict{Rule: server.Rule}, false), server.Entry.Err
 	}
