@@ -33,6 +33,8 @@ type State struct {
 	Status Status
 	// Reason says why the status is not OK. Its first line stands alone.
 	Reason string
+	// LacksVariable means that the latest failure was a reference to a variable that is not set.
+	LacksVariable bool
 	// Retrying means that the Hub will try again by itself.
 	Retrying bool
 	// Connection is unique to each connection, so that a late reply can be told from a current one.

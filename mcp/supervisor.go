@@ -8,6 +8,7 @@ import (
 
 	"patchbay/auth"
 	"patchbay/internal/sys/notify"
+	"patchbay/internal/text/expand"
 	"patchbay/mcp/journal"
 	"patchbay/mcp/link"
 )
@@ -151,6 +152,7 @@ func (s *supervisor) publishFailure(attempt context.Context, failed failure) {
 	reason := s.hub.opts.Secrets.String(failed.cause.Error())
 	headline, _, _ := strings.Cut(reason, "\n")
 	s.journal.Print(journal.Patchbay, string(failed.status)+": "+headline)
+	_, lacksVariable := errors.AsType[*expand.UnsetError](failed.cause)
 	s.loop.Load().failed()
 	s.update(func(state *State) {
 		if attempt.Err() != nil {
@@ -160,6 +162,7 @@ func (s *supervisor) publishFailure(attempt context.Context, failed failure) {
 		s.dropLink(phaseDown)
 		state.Status = failed.status
 		state.Reason = reason
+		state.LacksVariable = lacksVariable
 		state.Retrying = failed.retrying
 		state.Catalog = &Catalog{Filter: s.filter}
 	})

@@ -25,6 +25,8 @@ type Review struct {
 	Approved string
 	// Obstacle says why the person's own approval would not start the server.
 	Obstacle string
+	// StoredSecrets names the secrets that the person has stored, some of which the entry may read.
+	StoredSecrets []string
 }
 
 // Review prepares the review of an entry that verdict does not allow.
@@ -37,6 +39,8 @@ func (p Policy) Review(entry config.Entry, verdict Verdict, replacesOwn bool) Re
 		ReplacesOwn: replacesOwn,
 		Approved:    consent.Definition,
 		Obstacle:    p.obstacle(entry),
+
+		StoredSecrets: p.Settings.Env.SecretNames(),
 	}
 }
 
@@ -111,7 +115,7 @@ func (r Review) Consequences() []Consequence {
 		action = "Connects to " + destination(spec.URL) + ", and sends it the arguments of each call."
 	}
 	all := []Consequence{{Text: action}}
-	all = append(all, disclosures(spec)...)
+	all = append(all, disclosures(spec, r.StoredSecrets)...)
 	all = append(all, loginRisks(spec)...)
 	if spec.Roots {
 		all = append(all, Consequence{Text: "It is told the path of this project."})
@@ -126,7 +130,7 @@ func (r Review) Consequences() []Consequence {
 }
 
 // disclosures lists the person's variables and files that the server would read, and where they would go.
-func disclosures(spec config.Spec) []Consequence {
+func disclosures(spec config.Spec, storedSecrets []string) []Consequence {
 	host := destination(spec.URL)
 	toServer := "given to that program"
 	if spec.Remote() {
@@ -138,7 +142,11 @@ func disclosures(spec config.Spec) []Consequence {
 		if reference.ForLogin {
 			where = "sent to " + loginService(spec)
 		}
-		all = append(all, risk("Your variable %s is read, and %s (%s).", reference.Variable, where, reference.Field))
+		kind := "variable"
+		if slices.Contains(storedSecrets, reference.Variable) {
+			kind = "stored secret"
+		}
+		all = append(all, risk("Your %s %s is read, and %s (%s).", kind, reference.Variable, where, reference.Field))
 	}
 	if spec.EnvFile != "" {
 		all = append(all, risk("The file %s is read, and every variable in it is %s.", spec.EnvFile, toServer))

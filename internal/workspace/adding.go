@@ -56,8 +56,8 @@ func (a addition) check(draft config.Draft) error {
 		return nil
 	}
 	if names := entry.LiteralCredentials(); names != nil {
-		const advice = "Write ${NAME} in its place, in single quotes in a shell, " +
-			"and put the value in ~/.deepagents/.env; or use the user scope"
+		const advice = "Move it to your secrets, as `patchbay mcp add --move-secrets` does; or write ${NAME} " +
+			"in its place, in single quotes in a shell, and run `patchbay secret set NAME`; or use the user scope"
 		return fmt.Errorf("%s of %q is written out, and a project's file is shared. %s",
 			strings.Join(names, ", "), draft.Name, advice)
 	}

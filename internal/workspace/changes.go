@@ -20,6 +20,8 @@ type Edit struct {
 	subject *config.Entry
 	// savedAs, if not "", names the entry that the edit adds in place of the server of the command line.
 	savedAs string
+	// prepare, if not nil, must succeed before the file is written. It may block.
+	prepare func() error
 }
 
 // change is one kind of edit. It is applied to the file as it is at that moment, which may not be as it was planned.

@@ -48,6 +48,11 @@ func (e *Edits) Preview(edit Edit) (string, error) {
 // Commit makes the edit. A server that was approved stays approved, and no other becomes so.
 func (e *Edits) Commit(edit Edit) error {
 	defer e.w.Reload()
+	if edit.prepare != nil {
+		if err := edit.prepare(); err != nil {
+			return err
+		}
+	}
 	if edit.savedAs != "" {
 		return e.save(edit)
 	}

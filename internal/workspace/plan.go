@@ -158,7 +158,7 @@ func digestInputs(entry config.Entry, env settings.Env) string {
 	var inputs []string
 	for _, reference := range entry.References() {
 		value, set := env.Lookup(reference.Variable)
-		inputs = append(inputs, fmt.Sprint(set, value))
+		inputs = append(inputs, fmt.Sprint(set, value), env.SealedVersion(reference.Variable))
 	}
 	if entry.EnvFile != "" {
 		text, _ := textfile.Read(entry.EnvFilePath(env)) // If it cannot be read, the server says so when it starts.

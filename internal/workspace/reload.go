@@ -138,6 +138,7 @@ func (w *Workspace) watchedPaths() []string {
 	defer w.mu.Unlock()
 	paths := []string{w.Home.SettingsFile(), w.Home.EnvFile(), w.Home.ManagedFile, w.Home.StatePath("always.json")}
 	paths = append(paths, w.Home.StatePath("shared.json"), trust.ConfinementsFile(w.Home))
+	paths = append(paths, w.Home.SecretsFile())
 	paths = append(paths, w.tokens.Dirs()...)
 	paths = append(paths, plugins.StateFiles(w.Home)...)
 	for _, file := range w.files {

@@ -126,7 +126,7 @@ func (p Place) Abs(path string) string {
 	return filepath.Join(p.Base, path)
 }
 
-// Expand fills in the references from env.
+// Expand fills in the references from env. It opens the keyring if one names a sealed secret, and so may block.
 func (s Spec) Expand(env settings.Env) (Launch, error) {
 	launch := Launch{Spec: s, Dir: s.Place.Dir}
 	if s.Confinement.On && s.Place.OwnDir {
@@ -153,14 +153,14 @@ func (s Spec) Expand(env settings.Env) (Launch, error) {
 }
 
 // lookup finds the value of a variable for a field. It keeps each of the person's that it reads as a secret.
-func (l *Launch) lookup(f field, name string, env settings.Env) (string, bool) {
+func (l *Launch) lookup(f field, name string, find expand.Lookup) (string, bool) {
 	if value, builtIn := l.Place.Lookup(name); builtIn {
 		return value, true
 	}
 	if f.isArg && l.supplies(name) {
 		return l.ownValue(f, name), true
 	}
-	value, set := env.Lookup(name)
+	value, set := find(name)
 	if name == "HOME" && !set {
 		// Windows has no such variable, and patchbay writes it for "~".
 		return l.Place.User, true
@@ -176,9 +176,17 @@ func (l *Launch) expandFields(env settings.Env) error {
 		if f.verbatim {
 			continue
 		}
-		expanded, err := expand.String(*f.value, func(name string) (string, bool) { return l.lookup(f, name, env) })
+		resolver := env.Resolver()
+		if f.value == &l.EnvFile {
+			// The file is watched and protected, so its path must be known while the keyring is locked.
+			resolver = env.WithoutKeyring().Resolver()
+		}
+		expanded, err := resolver.Expand(*f.value, func(name string) (string, bool) {
+			return l.lookup(f, name, resolver.Lookup)
+		})
 		if unset, ok := errors.AsType[*expand.UnsetError](err); ok {
-			err = fmt.Errorf("%w. Export it, add it to ~/.deepagents/.env, or write ${%s:-default}", err, unset.Name)
+			const format = "%w. Export it, run `patchbay secret set %[2]s`, or write ${%[2]s:-default}"
+			err = fmt.Errorf(format, err, unset.Name)
 			err = errors.Join(err, env.Err)
 		}
 		if err != nil {
