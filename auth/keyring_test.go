@@ -1,47 +1,15 @@
 package auth_test
 
 import (
-	"errors"
-	"sync"
-	"sync/atomic"
 	"testing"
-
-	"github.com/zalando/go-keyring"
 
 	. "patchbay/internal/test/kit"
 	"patchbay/mcp"
 )
 
-// memoryKeyring is a keyring in memory that can be locked.
-type memoryKeyring struct {
-	sync.Map
-	locked atomic.Bool
-	// silent, if it is set, makes every Get wait.
-	silent chan struct{}
-}
-
-func (r *memoryKeyring) Get(_, user string) (string, error) {
-	if r.silent != nil {
-		<-r.silent
-	}
-	secret, found := r.Load(user)
-	switch {
-	case r.locked.Load():
-		return "", errors.New("failed to unlock")
-	case !found:
-		return "", keyring.ErrNotFound
-	}
-	return secret.(string), nil
-}
-
-func (r *memoryKeyring) Set(_, user, secret string) error {
-	r.Store(user, secret)
-	return nil
-}
-
 func TestSealedLoginSurvivesALockedOrSilentKeyring(t *testing.T) {
 	s := newScene(t)
-	keys := &memoryKeyring{}
+	keys := &Keyring{}
 	s.opts.Logins.Keyring = keys
 	s.logIn()
 	Equal(t, s.files(plainFolder), nil)
@@ -50,22 +18,22 @@ func TestSealedLoginSurvivesALockedOrSilentKeyring(t *testing.T) {
 	sealed := s.Read(s.files(sealedFolder)[0])
 	Lacks(t, sealed, "access_token")
 
-	keys.locked.Store(true)
+	keys.Locked.Store(true)
 	Contains(t, s.state().Reason, "keyring is locked")
 	_, err := s.Open(s.opts).Logins.Prepare(Context(t), "s")
 	Fails(t, err, "keyring is locked")
-	s.opts.Logins.Keyring = &memoryKeyring{silent: make(chan struct{})}
+	s.opts.Logins.Keyring = &Keyring{Silent: make(chan struct{})}
 	Contains(t, s.state().Reason, "no answer in")
 	Equal(t, s.Read(s.files(sealedFolder)[0]), sealed)
 
-	keys.locked.Store(false)
+	keys.Locked.Store(false)
 	s.opts.Logins.Keyring = keys
 	Equal(t, s.state().Status, mcp.OK)
 }
 
 func TestNewerLoginWinsAndLogoutClearsBoth(t *testing.T) {
 	s := newScene(t)
-	keys := &memoryKeyring{}
+	keys := &Keyring{}
 	s.opts.Logins.Keyring = keys
 	s.logIn()
 	// A session over SSH has no keyring.

@@ -43,7 +43,7 @@ func TestBareLoginOfDcodesIsRefreshedWhereItLies(t *testing.T) {
 	s := newScene(t)
 	s.logIn()
 	s.stripAndExpireLogin()
-	s.opts.Logins.Keyring = &memoryKeyring{}
+	s.opts.Logins.Keyring = &Keyring{}
 	Equal(t, s.state().Status, mcp.OK)
 	Equal(t, s.stored("expires_at").Num > 2, true)
 	s.logIn()

@@ -52,6 +52,7 @@ func topCommands(a *app) []*cobra.Command {
 		newSandboxCommand(a),
 		newServeCommand(a),
 		newTrustCommand(a),
+		newSecretCommand(a),
 		newGatewayCommand(a),
 		newActivityCommand(a),
 		newDoctorCommand(a),
