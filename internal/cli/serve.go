@@ -130,10 +130,14 @@ func callerIdentity(console *console, agentFolder *folder.Folder, home settings.
 		}, nil
 	}
 
-	key := strings.TrimSpace(home.ReadEnv().Get(apiKeyVariable))
+	key, _, err := home.ReadEnv().Resolve(apiKeyVariable)
+	if err != nil {
+		return nil, err
+	}
+	key = strings.TrimSpace(key)
 	if key == "" {
 		return nil, errors.New("set " + apiKeyVariable + " to a long random value, " +
-			"in the shell or in ~/.deepagents/.env; callers send it as x-api-key")
+			"in the shell or with `patchbay secret set`; callers send it as x-api-key")
 	}
 	console.secrets.AddSecret(apiKeyVariable, key)
 	console.warn("%s Everyone who has it shares every thread.", folder.KeyOnlyWarning)

@@ -18,6 +18,8 @@ type keyWanted struct {
 	provider, variable string
 	// model is the one that the person has named. If it is "", they choose one afterwards.
 	model string
+	// stored says where the key went, once it is stored.
+	stored string
 }
 
 // keyEntered is the result of a keyDialog.
@@ -29,8 +31,6 @@ type keyEntered struct {
 // keyDialog takes a provider's key without showing it.
 type keyDialog struct {
 	wanted keyWanted
-	// file is where the key will be saved.
-	file string
 	// input is never drawn.
 	input *widget.Input
 	fault error
@@ -90,6 +90,7 @@ func (d keyDialog) View() []ui.Line {
 		page.Hang(ui.Line{ui.Error("✕ ")}, ui.Error(d.fault.Error()))
 		page.Gap()
 	}
-	page.Text(themes.Muted, "It is saved as "+d.wanted.variable+" in "+d.file+", which only you can read.")
+	page.Text(themes.Muted, "It is stored as the secret "+d.wanted.variable+": sealed under your keyring, "+
+		"where dcode cannot read it, or with no keyring in ~/.deepagents/.env.")
 	return page.Indented(d.size.Width)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"patchbay/internal/agent/llm"
+	"patchbay/internal/settings"
 )
 
 // Models knows which language models can be used. Its methods may block.
@@ -14,10 +15,8 @@ type Models interface {
 	Check(model string) error
 }
 
-// Defaults saves a value in config.toml, or a provider's key in .env. Saving may block.
+// Defaults saves a value in config.toml, or a provider's key as a secret. Saving may block.
 type Defaults interface {
 	SetOption(section, key, value string) error
-	SaveKey(variable, key string) error
-	// KeyFile returns the path of .env.
-	KeyFile() string
+	SetSecret(ctx context.Context, name, value string) (settings.Secret, error)
 }

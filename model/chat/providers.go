@@ -12,7 +12,7 @@ import (
 	"patchbay/model/widget"
 )
 
-// keySaved reports that a key is in its file, and in force.
+// keySaved reports that a key is stored, and in force.
 type keySaved struct{ wanted keyWanted }
 
 // listProviders opens the picker of providers, in which those that can be used come first.
@@ -55,7 +55,6 @@ func providerOption(state llm.ProviderState) widget.Option {
 func (m Model) askForKey(wanted keyWanted, fault error) screen.Open {
 	return screen.Open{Dialog: keyDialog{
 		wanted: wanted,
-		file:   m.services.Defaults.KeyFile(),
 		input:  widget.NewInput("", ""),
 		fault:  fault,
 	}}
@@ -63,17 +62,23 @@ func (m Model) askForKey(wanted keyWanted, fault error) screen.Open {
 
 func (m Model) saveKey(entered keyEntered) screen.Effects {
 	return screen.Run(func() tea.Msg {
-		if err := m.services.Defaults.SaveKey(entered.wanted.variable, entered.key); err != nil {
+		wanted := entered.wanted
+		secret, err := m.services.Defaults.SetSecret(m.services.Context, wanted.variable, entered.key)
+		if err != nil {
 			return screen.Fail{Err: fmt.Errorf("The key was not saved: %w", err)}
 		}
-		return keySaved{entered.wanted}
+		if warning := secret.Warning(); warning != "" {
+			return screen.Fail{Err: errors.New("The key was stored, but " + warning)}
+		}
+		wanted.stored = secret.Report()
+		return keySaved{wanted}
 	})
 }
 
 // tryKey goes on with the choice that a missing key had stopped. If the provider refuses the key it asks again,
 // since the picker offers no other way to replace a key that was mistyped.
 func (m Model) tryKey(wanted keyWanted) screen.Effects {
-	saved := "Saved the key in " + m.services.Defaults.KeyFile() + ". "
+	saved := wanted.stored + " "
 	list := screen.Run(func() tea.Msg {
 		ids, err := m.services.Models.List(m.services.Context, wanted.provider)
 		switch {

@@ -11,7 +11,6 @@ import (
 	"patchbay/internal/agent/sandbox"
 	"patchbay/internal/agent/tools"
 	"patchbay/internal/settings"
-	"patchbay/internal/text/expand"
 	"patchbay/internal/text/redact"
 	"patchbay/mcp/config"
 )
@@ -138,7 +137,8 @@ func (f *Folder) Obstacles(home settings.Home, models ...string) []string {
 		_, err := program.command(f.Dir, home.Shell)
 		note(err)
 		for _, value := range program.Env {
-			_, err := expand.String(value, current.Env.Lookup)
+			resolver := current.Env.Resolver()
+			_, err := resolver.Expand(value, resolver.Lookup)
 			note(err)
 		}
 	}

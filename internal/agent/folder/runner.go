@@ -18,7 +18,6 @@ import (
 	"patchbay/internal/settings"
 	"patchbay/internal/sys/envvars"
 	"patchbay/internal/sys/proc"
-	"patchbay/internal/text/expand"
 	"patchbay/internal/text/jsontext"
 	"patchbay/internal/text/redact"
 	"patchbay/mcp/tool"
@@ -74,13 +73,14 @@ func (r Runner) Run(ctx context.Context, program Program) (string, error) {
 
 // environment returns a program's variables, and tells the redactor of the values that the folder gives it.
 func (r Runner) environment(program Program, available settings.Env) (envvars.Map, error) {
+	resolver := available.Resolver()
 	lookUp := func(name string) (string, bool) {
 		r.Secrets.Add(name, available.Get(name))
-		return available.Lookup(name)
+		return resolver.Lookup(name)
 	}
 	env := proc.Inherited(r.Shell)
 	for name, value := range program.Env {
-		expanded, err := expand.String(value, lookUp)
+		expanded, err := resolver.Expand(value, lookUp)
 		if err != nil {
 			return nil, fmt.Errorf("env.%s: %w", name, err)
 		}

@@ -49,7 +49,7 @@ func variable(env settings.Env, name string) (value, source string) {
 	if name == "" {
 		return "", ""
 	}
-	if _, set := env.Lookup(dcodePrefix + name); set {
+	if env.Has(dcodePrefix + name) {
 		name = dcodePrefix + name
 	}
 	return strings.TrimSpace(env.Get(name)), name
@@ -106,11 +106,15 @@ func missingKeyError(keyVariable string, env settings.Env) error {
 	// What does not look like a variable's name may be the key itself, and is not shown.
 	if !expand.IsName(keyVariable) || keyVariable != strings.ToUpper(keyVariable) {
 		return errors.New("its api_key_env names no variable that is set. " +
-			"It takes a variable's name; put the key itself in ~/.deepagents/.env")
+			"It takes a variable's name; store the key itself with `patchbay secret set NAME`")
 	}
 	if _, set := env.Lookup(keyVariable); set && strings.HasPrefix(keyVariable, dcodePrefix) {
 		plain := strings.TrimPrefix(keyVariable, dcodePrefix)
 		return fmt.Errorf("%s is empty, which hides %s. Put the key in it, or unset it", keyVariable, plain)
+	}
+	// The record of secrets may be unreadable, and then the key may be in it.
+	if _, _, err := env.WithoutKeyring().Resolve(keyVariable); err != nil {
+		return err
 	}
 	return errors.Join(&MissingKeyError{Variable: keyVariable}, env.Err)
 }
@@ -119,5 +123,5 @@ func missingKeyError(keyVariable string, env settings.Env) error {
 type MissingKeyError struct{ Variable string }
 
 func (e *MissingKeyError) Error() string {
-	return e.Variable + " is not set. Export it, or add it to ~/.deepagents/.env"
+	return e.Variable + " is not set. Export it, or run `patchbay secret set " + e.Variable + "`"
 }

@@ -25,12 +25,13 @@ var ErrNoList = errors.New("it does not list its models")
 // Providers maps the name of each provider to the reason why it cannot be used, or to nil.
 // It leaves out those that config.toml hides.
 func Providers(current settings.Settings, secrets *redact.Redactor) map[string]error {
+	MaskKeys(current, secrets)
 	obstacles := map[string]error{}
 	for _, name := range providerNames(current) {
 		if err := current.CheckProvider(name); err != nil {
 			obstacles[name] = err
 		} else if !current.Models.Providers[name].Hidden {
-			_, obstacles[name] = resolve(current, secrets, name, "")
+			_, obstacles[name] = resolveToDescribe(current, name, "")
 		}
 	}
 	return obstacles
@@ -45,7 +46,7 @@ func List(ctx context.Context, current settings.Settings, secrets *redact.Redact
 	if err := current.CheckProvider(name); err != nil {
 		return nil, err
 	}
-	chosen, err := resolve(current, secrets, name, model)
+	chosen, err := resolveToCall(current, secrets, name, model)
 	if err != nil {
 		return nil, err
 	}

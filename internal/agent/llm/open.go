@@ -20,7 +20,8 @@ var ErrNoModel = errors.New("no model is set. " +
 	"Pass -M provider:model, such as -M anthropic:claude-sonnet-5 or -M ollama:qwen3, " +
 	`or set default = "provider:model" under [models] in ~/.deepagents/config.toml`)
 
-// Open prepares the model called provider:model. It contacts nothing.
+// Open prepares the model called provider:model. It contacts no provider, but opens the keyring if the key
+// is sealed.
 func Open(current settings.Settings, secrets *redact.Redactor, name string) (Model, error) {
 	name = settings.QualifyModel(name)
 	if name == "" {
@@ -33,7 +34,7 @@ func Open(current settings.Settings, secrets *redact.Redactor, name string) (Mod
 	if err := current.CheckModel(name); err != nil {
 		return nil, err
 	}
-	opened, err := resolve(current, secrets, providerName, id)
+	opened, err := resolveToCall(current, secrets, providerName, id)
 	if errors.Is(err, errUnknownProvider) {
 		return nil, badNameError(current, name, err)
 	}
@@ -55,7 +56,7 @@ func badNameError(current settings.Settings, name string, fault error) error {
 // It has none for a model that cannot be opened.
 func Unapplied(current settings.Settings, name string) []string {
 	providerName, id, _ := strings.Cut(settings.QualifyModel(name), ":")
-	opened, err := resolve(current, &redact.Redactor{}, providerName, id)
+	opened, err := resolveToDescribe(current, providerName, id)
 	if err != nil {
 		return nil
 	}

@@ -63,7 +63,7 @@ func (d Directory) readiness(ctx context.Context, state ProviderState) Readiness
 	if _, lacksKey := errors.AsType[*MissingKeyError](state.Obstacle); lacksKey {
 		return NeedsKey
 	}
-	opened, err := resolve(d.Settings(), d.Secrets, state.Name, "")
+	opened, err := resolveToDescribe(d.Settings(), state.Name, "")
 	switch {
 	case state.Obstacle != nil || err != nil:
 		return Blocked

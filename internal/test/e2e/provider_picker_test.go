@@ -69,7 +69,7 @@ func TestThePickerTakesAMissingKey(t *testing.T) {
 	term.say("Zq8 two words").sees("Paste the key alone")
 	term.press("Zq8-mistyped", enter).sees("groq refused that key")
 	term.paste(pickerKey + "\n").sees("••••")
-	term.press(enter).sees("Choose a model of groq", "Saved the key in")
+	term.press(enter).sees("Choose a model of groq", "Stored GROQ_API_KEY in")
 	term.press(enter).sees("groq:small · manual")
 	term.say("hello").sees("You said: hello", idle)
 	term.quit()
@@ -90,7 +90,7 @@ func TestNamingAModelAsksForItsKey(t *testing.T) {
 	m := newMachine(t)
 	m.withGuardedGroq()
 	term := m.chat().say("/model groq:large").sees("The key for groq")
-	term.say(pickerKey).sees("groq:large · manual", "Saved the key in")
+	term.say(pickerKey).sees("groq:large · manual", "Stored GROQ_API_KEY in")
 	term.say("hello").sees("You said: hello", idle)
 	term.quit()
 
