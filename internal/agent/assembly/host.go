@@ -52,7 +52,7 @@ func (a *Assembly) hostGuard() files.Guard {
 		Home:    home.UserDir,
 		Hidden:  home.Dir,
 		Frozen:  a.folder.Dir,
-		Scratch: []string{home.StatePath("servers"), home.StatePath("sandboxes")},
+		Scratch: []string{home.StatePath("servers"), home.StatePath("confined"), home.StatePath("sandboxes")},
 		Configs: configPaths,
 		Secrets: secretPaths,
 	}
