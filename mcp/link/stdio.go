@@ -9,6 +9,7 @@ import (
 	"github.com/mark3labs/mcp-go/client/transport"
 
 	"patchbay/internal/sys/confine"
+	"patchbay/internal/sys/egress"
 	"patchbay/internal/sys/envvars"
 	"patchbay/internal/sys/proc"
 	"patchbay/mcp/config"
@@ -44,19 +45,34 @@ type child struct {
 	stderr  *os.File
 }
 
-// startProcess runs cmd under the policy, or with all the person's access if that is nil.
-func startProcess(cmd *exec.Cmd, watchdog *proc.Watchdog, policy *confine.Policy) (*confine.Process, error) {
-	if policy != nil {
-		return confine.Start(watchdog, cmd, *policy)
+// startProcess runs cmd, confined if the options hold a policy.
+func (l *Link) startProcess(cmd *exec.Cmd) (*confine.Process, error) {
+	if l.opts.Confine != nil {
+		return l.startConfined(cmd)
 	}
-	process, err := watchdog.Start(cmd)
+	process, err := l.opts.Watchdog.Start(cmd)
 	if err != nil {
 		return nil, err
 	}
 	return &confine.Process{Process: process}, nil
 }
 
-func startChild(cmd *exec.Cmd, watchdog *proc.Watchdog, policy *confine.Policy) (*child, error) {
+func (l *Link) startConfined(cmd *exec.Cmd) (*confine.Process, error) {
+	process, err := confine.Start(l.opts.Watchdog, cmd, *l.opts.Confine, egress.Options{
+		Server:  l.opts.Launch.Name,
+		Network: l.httpState().network(),
+		Report:  func(line string) { l.opts.Journal.Print(egress.LogSource, line) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range process.Notes {
+		l.opts.Journal.Print(journal.Patchbay, note)
+	}
+	return process, nil
+}
+
+func (l *Link) startChild(cmd *exec.Cmd) (*child, error) {
 	childStdin, stdin, stdinErr := os.Pipe()
 	stdout, childStdout, stdoutErr := os.Pipe()
 	stderr, childStderr, stderrErr := os.Pipe()
@@ -69,7 +85,7 @@ func startChild(cmd *exec.Cmd, watchdog *proc.Watchdog, policy *confine.Policy) 
 	cmd.Stdout = childStdout
 	cmd.Stderr = childStderr
 	started := time.Now()
-	process, err := startProcess(cmd, watchdog, policy)
+	process, err := l.startProcess(cmd)
 	if err != nil {
 		proc.CloseFiles(stdin, stdout, stderr)
 		return nil, err
@@ -89,7 +105,7 @@ func (l *Link) openLocal() error {
 	if err != nil {
 		return err
 	}
-	server, err := startChild(cmd, l.opts.Watchdog, l.opts.Confine)
+	server, err := l.startChild(cmd)
 	if err != nil {
 		return err
 	}

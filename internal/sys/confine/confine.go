@@ -6,11 +6,7 @@
 // goroutine of the process that called Start. Other systems cannot confine, and Start says so.
 package confine
 
-import (
-	"net"
-
-	"patchbay/internal/sys/proc"
-)
+import "patchbay/internal/sys/proc"
 
 // Policy is all that a confined program may reach, besides the system's own files. Every path is absolute.
 type Policy struct {
@@ -25,12 +21,33 @@ type Policy struct {
 	Exempt []string
 }
 
-// Process is a confined program that has started. Its supervisor ends by itself when the last of its tree does.
+// Process is a confined program that has started.
 type Process struct {
 	*proc.Process
-	// Proxy listens inside the program's network namespace, and the caller must close it. It is nil unless the
-	// grants need a proxy.
-	Proxy net.Listener
+	// Notes are sentences that tell the person where a grant gives less than it seems to.
+	Notes []string
+	// releases stop the supervisor and the proxy. Each may be called twice.
+	releases []func()
+}
+
+// Stop ends the tree gently, and then its supervisor and proxy. The caller must have closed the program's stdin.
+func (p *Process) Stop() {
+	p.Process.Stop()
+	p.release()
+}
+
+// Kill ends the tree at once, and then its supervisor and proxy.
+func (p *Process) Kill() {
+	if p.Process != nil {
+		p.Process.Kill()
+	}
+	p.release()
+}
+
+func (p *Process) release() {
+	for _, release := range p.releases {
+		release()
+	}
 }
 
 // UnsupportedError says that this system cannot enforce what was asked, so that nothing was started.

@@ -1,17 +1,20 @@
+//go:build !linux || !(amd64 || arm64)
+
 package confine
 
 import (
 	"os/exec"
 
+	"patchbay/internal/sys/egress"
 	"patchbay/internal/sys/proc"
 )
 
 // Check returns an *UnsupportedError, since only Linux can confine.
 func Check(Grants) error {
-	return &UnsupportedError{Reason: "confinement needs Linux", Advice: "use a container, or " + liftAdvice}
+	return &UnsupportedError{Reason: "only Linux on amd64 or arm64 can do that", Advice: liftAdvice}
 }
 
 // Start starts nothing, and returns the error of Check.
-func Start(_ *proc.Watchdog, _ *exec.Cmd, policy Policy) (*Process, error) {
+func Start(_ *proc.Watchdog, _ *exec.Cmd, policy Policy, _ egress.Options) (*Process, error) {
 	return nil, Check(policy.Grants)
 }

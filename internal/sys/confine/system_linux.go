@@ -1,0 +1,42 @@
+//go:build linux && (amd64 || arm64)
+
+package confine
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"patchbay/internal/sys/envvars"
+)
+
+// systemPaths are what every confined program reads. Of /proc they hold only what tells of no process.
+const systemPaths = `
+	/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /snap /nix/store /gnu/store
+	/var/lib/ca-certificates /var/cache/fontconfig
+	/proc/cpuinfo /proc/meminfo /proc/stat /proc/loadavg /proc/uptime /proc/version /proc/filesystems
+	/proc/sys/kernel /proc/sys/vm /proc/sys/fs /proc/sys/net/core /proc/sys/crypto
+	/sys/devices/system/cpu /sys/devices/system/node /sys/kernel/mm /sys/fs/cgroup`
+
+// systemDevices are what every confined program writes as well.
+const systemDevices = "/dev/null /dev/zero /dev/full /dev/random /dev/urandom"
+
+// certificateVariables name files of certificates that the person trusts.
+const certificateVariables = "SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE"
+
+// networkPaths returns what name lookup and certificates need from outside the system's folders.
+func networkPaths(env envvars.Map) []string {
+	resolver, _ := resolve("/etc/resolv.conf")
+	// A service replaces this file when the network changes, and a rule on the file would go with the old one.
+	if folder := filepath.Dir(resolver); strings.HasPrefix(folder, "/run/") {
+		resolver = folder
+	}
+	paths := []string{resolver}
+	for name := range strings.FieldsSeq(certificateVariables) {
+		// Only the person's own value counts. An entry could name any file.
+		if value := os.Getenv(name); value == env.Get(name) {
+			paths = append(paths, filepath.SplitList(value)...)
+		}
+	}
+	return paths
+}
