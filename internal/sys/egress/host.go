@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 )
@@ -148,7 +149,7 @@ func parseName(text string) (string, error) {
 	profile := idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDomainName(false), idna.CheckHyphens(false))
 	name, err := profile.ToASCII(text)
 	name = strings.TrimSuffix(name, ".")
-	if err != nil || !isDomainName(name) {
+	if err != nil || !utf8.ValidString(text) || !isDomainName(name) {
 		return "", errors.New("write one name or address, such as example.com, *.example.com or 192.0.2.7:8080")
 	}
 	if endsInNumber(name) {

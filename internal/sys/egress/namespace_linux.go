@@ -24,6 +24,7 @@ const (
 	handoverTimeout  = 30 * time.Second
 	maxHandoverBytes = 512
 	descriptorBytes  = 4
+	settingsDir      = "/proc/sys"
 )
 
 // Gate is a process's one way out of its network namespace.
@@ -92,11 +93,18 @@ func (g *Gate) Explain(err error) error {
 	if !slices.Contains(refusals, errno) || isDirClosed {
 		return err
 	}
-	return unavailable(os.DirFS("/proc/sys"), errno.Error())
+	return unavailable(os.DirFS(settingsDir), errno.Error())
 }
 
-// unavailable looks among the kernel's settings for the one that forbids namespaces.
 func unavailable(settings fs.FS, failure string) *UnavailableError {
+	if reason := forbiddingSetting(settings); reason != "" {
+		return &UnavailableError{Reason: reason}
+	}
+	return &UnavailableError{Reason: "this system refused to make one (" + failure + "), as containers usually do"}
+}
+
+// forbiddingSetting describes the kernel's setting that forbids namespaces, or returns "".
+func forbiddingSetting(settings fs.FS) string {
 	causes := []struct{ setting, value, who string }{
 		{setting: "user.max_user_namespaces", value: "0", who: "this system"},
 		{setting: "user.max_net_namespaces", value: "0", who: "this system"},
@@ -107,11 +115,10 @@ func unavailable(settings fs.FS, failure string) *UnavailableError {
 		// Most kernels lack some of these.
 		value, _ := fs.ReadFile(settings, strings.ReplaceAll(cause.setting, ".", "/"))
 		if strings.TrimSpace(string(value)) == cause.value {
-			reason := fmt.Sprintf("%s forbids making one (the sysctl %s is %s)", cause.who, cause.setting, cause.value)
-			return &UnavailableError{Reason: reason}
+			return fmt.Sprintf("%s forbids making one (the sysctl %s is %s)", cause.who, cause.setting, cause.value)
 		}
 	}
-	return &UnavailableError{Reason: "this system refused to make one (" + failure + "), as containers usually do"}
+	return ""
 }
 
 // Open waits for the launcher's listening socket, and serves the proxy on it until Close.
@@ -150,7 +157,7 @@ func (g *Gate) receiveSocket() (*os.File, error) {
 	messages, err := unix.ParseSocketControlMessage(control[:controlLength])
 	if err != nil || len(messages) == 0 {
 		// AppArmor lets the namespace be made, and then refuses the launcher every capability in it.
-		return nil, unavailable(os.DirFS("/proc/sys"), string(text[:textLength]))
+		return nil, unavailable(os.DirFS(settingsDir), string(text[:textLength]))
 	}
 	descriptors, err := unix.ParseUnixRights(&messages[0])
 	if err != nil || len(descriptors) == 0 {

@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -58,7 +57,7 @@ func newProxy(opts Options, rules policy) *proxy {
 		name:     cmp.Or(opts.Server, "NAME"),
 		policy:   rules,
 		network:  opts.Network,
-		reporter: reporter{send: opts.Report, sent: map[string]bool{}},
+		reporter: reporter{send: opts.Report, now: time.Now},
 		life:     life,
 		end:      end,
 	}
@@ -137,7 +136,7 @@ func (p *proxy) forward(w http.ResponseWriter, r *http.Request, target Host) {
 	address := *r.URL
 	address.User = nil
 	// The host that was judged is the one that is sent on, however the request spelled it.
-	address.Host = target.String()
+	address.Host = authority(address.Scheme, target)
 	transport := p.direct
 	if p.network.UsesProxy(&address) {
 		transport = p.proxied
@@ -149,7 +148,7 @@ func (p *proxy) forward(w http.ResponseWriter, r *http.Request, target Host) {
 	relay := httputil.ReverseProxy{
 		Rewrite: func(request *httputil.ProxyRequest) {
 			request.Out.URL = &address
-			request.Out.Host = hostHeader(&address)
+			request.Out.Host = address.Host
 		},
 		Transport:     transport,
 		FlushInterval: -1,
@@ -159,13 +158,13 @@ func (p *proxy) forward(w http.ResponseWriter, r *http.Request, target Host) {
 	relay.ServeHTTP(w, r)
 }
 
-// hostHeader leaves out the scheme's own port, as clients do.
-func hostHeader(address *url.URL) string {
+// authority leaves out the scheme's own port, as clients do.
+func authority(scheme string, target Host) string {
 	port := httpPort
-	if address.Scheme == "https" {
+	if scheme == "https" {
 		port = httpsPort
 	}
-	return strings.TrimSuffix(address.Host, ":"+strconv.Itoa(port))
+	return strings.TrimSuffix(target.String(), ":"+strconv.Itoa(port))
 }
 
 func (p *proxy) dialDirect(ctx context.Context, _, address string) (net.Conn, error) {

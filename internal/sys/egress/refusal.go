@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 )
 
 // LogSource is the source under which reports stand in a server's log.
 const LogSource = "network"
 
 const (
+	// reportPeriod is short, so that a later caller of a shared server hears of the same refusal.
+	reportPeriod   = 2 * time.Second
 	maxReports     = 32
 	maxReportRunes = 1024
 
@@ -57,26 +60,33 @@ func (e *refusedError) report(server string) string {
 	if isWebPort(grant.port) && !grant.IsLocal() {
 		grant.port = webPorts
 	}
-	return fmt.Sprintf("%v. To grant it: patchbay mcp confine %s%s%s", e, server, grantFlag, grant)
+	return fmt.Sprintf("%v. To grant it: patchbay mcp confine %s --add%s%s", e, server, grantFlag, grant)
 }
 
-// reporter passes each report on once, and only so many, since the confined process decides how many there are.
+// reporter passes each report on once in a period, and only so many, since the confined process decides how many
+// there are.
 type reporter struct {
 	send func(string)
+	now  func() time.Time
 
-	mu   sync.Mutex
-	sent map[string]bool
+	mu        sync.Mutex
+	periodEnd time.Time
+	sent      map[string]bool
 }
 
 func (r *reporter) report(text string) {
 	text = fmt.Sprintf("%.*s", maxReportRunes, text)
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if now := r.now(); now.After(r.periodEnd) {
+		r.periodEnd = now.Add(reportPeriod)
+		r.sent = map[string]bool{}
+	}
 	if r.sent[text] || len(r.sent) > maxReports {
 		return
 	}
 	if len(r.sent) == maxReports {
-		text = "more connections were refused or failed; they are not listed until the server restarts"
+		text = "more connections were refused or failed than can be listed"
 	}
 	r.sent[text] = true
 	r.send(text)
