@@ -33,9 +33,17 @@ type storedSecrets struct {
 	// err says why the record could not be read.
 	err  error
 	home Home
-	// staysShut forbids opening the keyring.
-	staysShut bool
+	// onSealed is what Resolve does when it comes to a sealed secret.
+	onSealed sealedAction
 }
+
+type sealedAction int
+
+const (
+	openSealed sealedAction = iota
+	refuseSealed
+	standInForSealed
+)
 
 // WithSecrets returns a Home that seals and opens secrets with a keyring, which may be nil. It tells masks of each
 // stored value that it reads.
@@ -121,7 +129,13 @@ func (e Env) SealedVersion(name string) string {
 
 // WithoutKeyring returns an Env whose Resolve never blocks, and fails for a sealed secret.
 func (e Env) WithoutKeyring() Env {
-	e.secrets.staysShut = true
+	e.secrets.onSealed = refuseSealed
+	return e
+}
+
+// WithStandIns returns an Env whose Resolve never blocks, and gives a sealed secret's version in place of its value.
+func (e Env) WithStandIns() Env {
+	e.secrets.onSealed = standInForSealed
 	return e
 }
 
@@ -138,7 +152,10 @@ func (e Env) Resolve(name string) (value string, set bool, err error) {
 	if !found {
 		return "", false, nil
 	}
-	if e.secrets.staysShut {
+	if e.secrets.onSealed == standInForSealed {
+		return e.SealedVersion(name), true, nil
+	}
+	if e.secrets.onSealed == refuseSealed {
 		return "", false, fmt.Errorf("%s is a sealed secret, which cannot be used here. Set it in .env instead", name)
 	}
 	home := e.secrets.home

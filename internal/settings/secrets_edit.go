@@ -21,8 +21,8 @@ type Secret struct {
 
 	// envFile is the path of .env as it is shown.
 	envFile string
-	// lackedKeyring means that it has just gone to .env for want of a keyring.
-	lackedKeyring bool
+	// whyUnsealed says why it has just gone to .env. It is "" if the person asked for that.
+	whyUnsealed string
 }
 
 // Where says where the secret is, in a few words.
@@ -39,8 +39,8 @@ func (s Secret) Report() string {
 	switch {
 	case s.Sealed:
 		return stored + ", " + s.Where() + ". dcode cannot read it there."
-	case s.lackedKeyring:
-		return stored + " " + s.Where() + ", which only you can read, since this session has no keyring."
+	case s.whyUnsealed != "":
+		return stored + " " + s.Where() + ", which only you can read, since " + s.whyUnsealed + "."
 	}
 	return stored + " " + s.Where() + ", which only you can read."
 }
@@ -83,7 +83,7 @@ func (h Home) describeSecret(name string, isSealed bool, file Env) Secret {
 // SetSecret stores a value that ${name} then finds. It is sealed, unless there is no keyring, config.toml says to use
 // none, or the secret is in .env already. If the keyring is locked, nothing changes. It may block for seconds.
 func (h Home) SetSecret(ctx context.Context, name, value string) (Secret, error) {
-	return h.storeSecret(ctx, name, value, !h.ReadSettings().TokensInFiles)
+	return h.storeSecret(ctx, name, value, true)
 }
 
 // SetSecretInEnvFile is SetSecret for a value that must be in .env, where dcode can read it.
@@ -110,15 +110,20 @@ func (h Home) storeSecret(ctx context.Context, name, value string, maySeal bool)
 	if !found && len(all) >= maxSecrets {
 		return Secret{}, fmt.Errorf("there are %d secrets already. Delete one that you no longer need", maxSecrets)
 	}
-	// dcode may depend on a value that is in .env, so that one stays there.
-	staysInFile := found && !earlier.Sealed
-	if !maySeal || staysInFile || isReadBeforeKeyring(name) {
-		return h.storeInEnvFile(name, value)
+	switch {
+	case !maySeal:
+		return h.storeInEnvFile(name, value, "")
+	case isReadBeforeKeyring(name):
+		return h.storeInEnvFile(name, value, "patchbay reads it at every start")
+	case h.ReadSettings().TokensInFiles:
+		return h.storeInEnvFile(name, value, `config.toml has token_store = "file"`)
+	case found && !earlier.Sealed:
+		// dcode may depend on the value being there.
+		return h.storeInEnvFile(name, value, "it was there already")
 	}
 	secret, err := h.storeSealed(ctx, name, value)
 	if errors.Is(err, seal.ErrNoKeyring) {
-		secret, err = h.storeInEnvFile(name, value)
-		secret.lackedKeyring = true
+		return h.storeInEnvFile(name, value, seal.ErrNoKeyring.Error())
 	}
 	return secret, err
 }
@@ -153,11 +158,13 @@ func (h Home) storeSealed(ctx context.Context, name, value string) (Secret, erro
 	return h.recordSecret(name, storedSecret{Box: box})
 }
 
-func (h Home) storeInEnvFile(name, value string) (Secret, error) {
+func (h Home) storeInEnvFile(name, value, why string) (Secret, error) {
 	if err := h.setInEnvFile(name, value); err != nil {
 		return Secret{}, err
 	}
-	return h.recordSecret(name, storedSecret{})
+	secret, err := h.recordSecret(name, storedSecret{})
+	secret.whyUnsealed = why
+	return secret, err
 }
 
 func (h Home) recordSecret(name string, secret storedSecret) (Secret, error) {
