@@ -6,6 +6,7 @@ import (
 
 	"patchbay/internal/settings"
 	"patchbay/internal/sys/confine"
+	"patchbay/internal/sys/envvars"
 	"patchbay/internal/text/textfile"
 	"patchbay/mcp/config"
 	"patchbay/mcp/reach"
@@ -30,6 +31,13 @@ func HiddenFromConfined(home settings.Home) []string {
 	return hidden
 }
 
+// runtimeOf finds what a confined server's program needs.
+func (h *Hub) runtimeOf(launch config.Launch, env envvars.Map) reach.Needs {
+	// A runtime inside the project needs no finding only if the server reads the project.
+	launch.Place.Project = launch.Confinement.Project
+	return reach.Runtime(launch, env, h.opts.Home)
+}
+
 // ConfinePolicy returns all that a server may reach, or nil if it is not confined.
 func (h *Hub) ConfinePolicy(launch config.Launch) *confine.Policy {
 	confinement := launch.Confinement
@@ -38,7 +46,7 @@ func (h *Hub) ConfinePolicy(launch config.Launch) *confine.Policy {
 	}
 	policy := &confine.Policy{
 		Grants:   confinement.Grants,
-		Readable: reach.Runtime(launch, h.askedEnvironment(launch), h.opts.Home).Read,
+		Readable: h.runtimeOf(launch, h.askedEnvironment(launch)).Read,
 		Private:  textfile.Resolve(confinement.Folder),
 		Hidden:   HiddenFromConfined(h.opts.Home),
 	}

@@ -28,7 +28,6 @@ import (
 	"patchbay/mcp/config"
 	"patchbay/mcp/link"
 	"patchbay/mcp/lists"
-	"patchbay/mcp/reach"
 	"patchbay/mcp/tool"
 	"patchbay/trust"
 )
@@ -214,7 +213,7 @@ func (h *Hub) environment(launch config.Launch) envvars.Map {
 	env := h.askedEnvironment(launch)
 	if launch.Confinement.On {
 		// With another HOME, its runtime needs these to find itself.
-		maps.Copy(env, reach.Runtime(launch, env, h.opts.Home).Env)
+		maps.Copy(env, h.runtimeOf(launch, env).Env)
 	}
 	return env
 }

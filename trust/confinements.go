@@ -27,7 +27,7 @@ type confinement struct {
 	Name string `json:"name"`
 	// Project is set for a project's server, whichever of the project's files defines it.
 	Project string `json:"project,omitempty"`
-	// File defines the server.
+	// File defines the server. One of the person's own is given by its name alone.
 	File string `json:"file"`
 	// Fingerprint is that of the definition that was confined. A copy in a --mcp-config file is known by it.
 	Fingerprint string         `json:"fingerprint"`
@@ -55,9 +55,8 @@ type Confinements struct {
 	// Err says why the record cannot be read. No local server starts then, since any may be confined.
 	Err error
 
-	all []confinement
-	// folders holds the private folders.
-	folders string
+	all  []confinement
+	home settings.Home
 }
 
 // ConfinementsFile is the record of the servers that are confined.
@@ -74,7 +73,7 @@ func ReadConfinements(home settings.Home) Confinements {
 		err = fmt.Errorf("cannot tell which servers are confined, so no local server starts: %s: %w",
 			home.Abbreviate(ConfinementsFile(home)), err)
 	}
-	return Confinements{Err: err, all: all, folders: home.StatePath("confined")}
+	return Confinements{Err: err, all: all, home: home}
 }
 
 // loadConfinements is stricter than Record.Load, which takes a file that has lost its data for an empty one.
@@ -127,12 +126,20 @@ func updateConfinements(home settings.Home, change func([]confinement) ([]confin
 }
 
 // definingFile tells an entry from others of its name.
-func definingFile(entry config.Entry) string {
-	if entry.Scope == config.Plugin {
+func (p Policy) definingFile(entry config.Entry) string {
+	home := p.Confined.home
+	file := textfile.Resolve(entry.Path)
+	// The person's own files go by their names, which stay when the home moves or a link to their dotfiles changes.
+	switch {
+	case entry.Scope == config.Plugin:
 		// A plugin's file moves with each update, and the names of its servers say whose they are.
 		return string(config.Plugin)
+	case entry.Scope == config.User || filepath.Dir(entry.Path) == home.StatePath("projects"):
+		return filepath.Base(entry.Path)
+	case entry.Scope == config.Explicit && file == textfile.Resolve(home.MCPFile()):
+		return filepath.Base(home.MCPFile())
 	}
-	return textfile.Resolve(entry.Path)
+	return file
 }
 
 // isFor returns a test of whether a confinement was made for the server that entry defines.
@@ -142,9 +149,9 @@ func (p Policy) isFor(entry config.Entry) func(confinement) bool {
 		case c.Name != entry.Name:
 			return false
 		case c.Project == "":
-			return c.File == definingFile(entry)
+			return c.File == p.definingFile(entry)
 		default:
-			isProjects := entry.Scope == config.Project || c.File == definingFile(entry)
+			isProjects := entry.Scope == config.Project || c.File == p.definingFile(entry)
 			return isProjects && p.Project.Owns(settings.Approval{ProjectRoot: c.Project})
 		}
 	}
@@ -166,7 +173,7 @@ func (p Policy) originalOf(entry config.Entry) (confinement, bool) {
 	}
 	var copied []confinement
 	for _, c := range p.Confined.all {
-		isSameEntry := c.Name == entry.Name && c.File == definingFile(entry)
+		isSameEntry := c.Name == entry.Name && c.File == p.definingFile(entry)
 		if isSameEntry || !c.Revoked && c.Fingerprint == entry.Fingerprint {
 			copied = append(copied, c)
 		}
@@ -185,7 +192,7 @@ func (p Policy) confinementUnder(rule Rule, entry config.Entry) config.Confineme
 	if !found {
 		c, found = p.originalOf(entry)
 		// A copy has the grants of its original, but not its files.
-		owner = definingFile(entry) + "\n" + p.Project.Root
+		owner = p.definingFile(entry) + "\n" + p.Project.Root
 	}
 	isJudgedAfresh := c.Revoked && (rule == Once || rule == Saved || rule == Unapproved || rule == Denied)
 	if !found || isJudgedAfresh {
@@ -195,7 +202,7 @@ func (p Policy) confinementUnder(rule Rule, entry config.Entry) config.Confineme
 	const digestLength = 32
 	digest := strings.TrimPrefix(jsontext.Digest(jsontext.List([]string{entry.Name, owner})), "sha256:")
 	folder := config.MendName(entry.Name) + "-" + digest[:digestLength]
-	return entry.Confined(c.Grants, filepath.Join(p.Confined.folders, folder)).Confinement
+	return entry.Confined(c.Grants, p.Confined.home.StatePath("confined", folder)).Confinement
 }
 
 // confinedApproval returns the approval that a confined server has, for whichever definition.

@@ -2,6 +2,7 @@ package trust
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"patchbay/internal/settings"
@@ -41,7 +42,7 @@ func (p Policy) saveConfinement(home settings.Home, entry config.Entry, grants c
 	}
 	saved := confinement{
 		Name:        entry.Name,
-		File:        definingFile(entry),
+		File:        p.definingFile(entry),
 		Fingerprint: entry.Fingerprint,
 		Grants:      grants.Normalized(),
 		Approval:    consent,
@@ -97,8 +98,12 @@ func (p Policy) checkNotCopy(entry config.Entry) error {
 	if hasOwn || !isCopy {
 		return nil
 	}
+	place := original.File
+	if !filepath.IsAbs(place) {
+		place = "your own files"
+	}
 	return fmt.Errorf("%q is confined because it is the same as %q in %s. Change that server, "+
-		"or give this one grants of its own with `patchbay mcp confine`", entry.Name, original.Name, original.File)
+		"or give this one grants of its own with `patchbay mcp confine`", entry.Name, original.Name, place)
 }
 
 // Unconfine lifts a server's confinement. A confined approval of this very definition becomes a plain one.

@@ -61,7 +61,7 @@ func (h *holder) newProcess(delegation shared.Delegation) *process {
 	launch := delegation.Launch()
 	// The Hub then adds nothing of the holder's to the environment.
 	home := h.opts.Home
-	home.Shell = launch.Env
+	home.Shell = launch.Shell()
 	// Each caller masks the secrets that it knows.
 	noSecrets := &redact.Redactor{}
 	hub := mcp.NewHub(mcp.Options{

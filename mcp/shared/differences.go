@@ -20,7 +20,7 @@ func (l Launch) Differences(other Launch) []string {
 	if l.Root != other.Root {
 		differences = append(differences, "its project")
 	}
-	if !l.Confinement.Equal(other.Confinement) {
+	if !l.Confinement.Equal(other.Confinement) || !slices.Equal(l.SetByEntry, other.SetByEntry) {
 		differences = append(differences, "its confinement")
 	}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(l.Env)), maps.Keys(other.Env))

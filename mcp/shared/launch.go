@@ -30,6 +30,8 @@ type Launch struct {
 	// Root is the project that the server is told of, or "" if it is told of none.
 	Root        string
 	Confinement config.Confinement
+	// SetByEntry names the variables that a confined server's entry has put in Env. It is sorted.
+	SetByEntry []string
 }
 
 // NewLaunch describes a local server that has passed trust and has been expanded, with its whole environment.
@@ -53,7 +55,23 @@ func NewLaunch(expanded config.Launch, env envvars.Map) Launch {
 	if expanded.Roots {
 		launch.Root = expanded.Place.Project
 	}
+	if expanded.Confinement.On {
+		for _, pair := range expanded.Env {
+			launch.SetByEntry = append(launch.SetByEntry, pair.Name)
+		}
+		slices.Sort(launch.SetByEntry)
+	}
 	return launch
+}
+
+// Shell returns the variables that the holder takes for the person's own. A confined server's entry has no say in
+// them, since they choose the proxy that its hosts are reached through, and certificates that it may read.
+func (l Launch) Shell() envvars.Map {
+	shell := maps.Clone(l.Env)
+	for _, name := range l.SetByEntry {
+		delete(shell, name)
+	}
+	return shell
 }
 
 // Equal reports whether one process may serve both launches.

@@ -3,6 +3,7 @@ package shared
 import (
 	"testing"
 
+	"patchbay/internal/sys/confine"
 	"patchbay/internal/sys/envvars"
 	"patchbay/internal/sys/proc"
 	"patchbay/mcp/config"
@@ -11,6 +12,9 @@ import (
 func TestWhatKeepsLaunchesApart(t *testing.T) {
 	inProject := func(project string, roots bool) config.Spec {
 		return config.Spec{Roots: roots, Place: config.Place{Project: project}}
+	}
+	confined := func(grants confine.Grants) config.Spec {
+		return config.Spec{Confinement: config.Confinement{On: true, Grants: grants}}
 	}
 	setsTerminal := config.Spec{Env: []config.Pair{{Name: "TERM", Value: "dumb"}}}
 	tests := []struct {
@@ -27,6 +31,8 @@ func TestWhatKeepsLaunchesApart(t *testing.T) {
 		{name: "where arguments part", spec: config.Spec{Args: []string{"a b"}},
 			otherSpec: config.Spec{Args: []string{"a", "b"}}},
 		{name: "an untold project", spec: inProject("/a", false), otherSpec: inProject("/b", false), equal: true},
+		{name: "confinement", otherSpec: confined(confine.Grants{})},
+		{name: "a grant", spec: confined(confine.Grants{}), otherSpec: confined(confine.Grants{Network: true})},
 		{name: "a told project", spec: inProject("/a", true), otherSpec: inProject("/b", true)},
 	}
 	for _, test := range tests {
@@ -38,6 +44,15 @@ func TestWhatKeepsLaunchesApart(t *testing.T) {
 		if named := launch.Differences(other); (len(named) == 0) != test.equal {
 			t.Errorf("%s: the differences are %q", test.name, named)
 		}
+	}
+}
+
+func TestAConfinedEntryDoesNotChooseTheHoldersProxy(t *testing.T) {
+	spec := config.Spec{Env: []config.Pair{{Name: "HTTPS_PROXY", Value: "a"}}}
+	spec.Confinement.On = true
+	shell := NewLaunch(config.Launch{Spec: spec}, envvars.Map{"HTTPS_PROXY": "a", "HTTP_PROXY": "b"}).Shell()
+	if shell.Get("HTTPS_PROXY") != "" || shell.Get("HTTP_PROXY") != "b" {
+		t.Errorf("the shell is %v", shell)
 	}
 }
 
