@@ -5,6 +5,7 @@ package confine
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -178,7 +179,11 @@ func (c call) openDescriptor(descriptor int) (int, error) {
 	if descriptor == unix.AT_FDCWD {
 		path = fmt.Sprintf("/proc/%d/cwd", c.Thread)
 	}
-	return unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
+	if errors.Is(err, unix.ENOENT) {
+		return 0, unix.EBADF
+	}
+	return fd, err
 }
 
 func (c call) readPath(address uint64) (string, error) {
