@@ -81,7 +81,7 @@ func (s *supervisor) expandLaunch() (config.Launch, error) {
 func (s *supervisor) prepareLaunch() (config.Launch, error) {
 	secrets := s.hub.opts.Secrets
 	launch, err := s.expandLaunch()
-	s.memory = memory{launch: launch, isCheck: s.isChecking()}
+	s.memory = memory{launch: s.launchToRemember(launch), isCheck: s.isChecking()}
 	if err != nil {
 		return config.Launch{}, err
 	}

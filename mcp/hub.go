@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"patchbay/internal/settings"
+	"patchbay/internal/sys/egress"
 	"patchbay/internal/sys/envvars"
 	"patchbay/internal/sys/notify"
 	"patchbay/internal/sys/proc"
@@ -222,6 +223,10 @@ func (h *Hub) environment(launch config.Launch) envvars.Map {
 func (h *Hub) askedEnvironment(launch config.Launch) envvars.Map {
 	env := h.inherited(launch)
 	for _, pair := range launch.Env {
+		// Its hosts are reached through the person's own proxy, which the holder learns of from these variables.
+		if launch.Confinement.Grants.NeedsProxy() && egress.IsProxyVariable(pair.Name) {
+			continue
+		}
 		env.Set(pair.Name, pair.Value)
 	}
 	return env

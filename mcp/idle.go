@@ -150,7 +150,7 @@ func (s *supervisor) idleUntilNeeded(ctx context.Context) {
 
 func (s *supervisor) recallAndWait(ctx context.Context) {
 	// An attempt meets any error here again, and reports it.
-	launch, err := s.expandLaunch()
+	launch, err := s.launchToRecall()
 	if err != nil {
 		return
 	}

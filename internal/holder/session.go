@@ -13,6 +13,7 @@ import (
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 
+	"patchbay/internal/sys/egress"
 	"patchbay/mcp/journal"
 	"patchbay/mcp/shared"
 )
@@ -190,7 +191,7 @@ func (s *session) sendLog() {
 
 // writeLogLine leaves out the messages of the protocol, which the relay passes to the callers that they are for.
 func (s *session) writeLogLine(events io.Writer, line journal.Line) {
-	if line.Source != journal.Stderr && line.Source != journal.Stdout {
+	if line.Source != journal.Stderr && line.Source != journal.Stdout && line.Source != egress.LogSource {
 		return
 	}
 	event := shared.LogLine{Time: line.Time, Source: line.Source, Text: line.Text, Past: line.Time.Before(s.arrived)}

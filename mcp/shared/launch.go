@@ -57,7 +57,9 @@ func NewLaunch(expanded config.Launch, env envvars.Map) Launch {
 	}
 	if expanded.Confinement.On {
 		for _, pair := range expanded.Env {
-			launch.SetByEntry = append(launch.SetByEntry, pair.Name)
+			if env.Get(pair.Name) == pair.Value {
+				launch.SetByEntry = append(launch.SetByEntry, pair.Name)
+			}
 		}
 		slices.Sort(launch.SetByEntry)
 	}
