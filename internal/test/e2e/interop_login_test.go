@@ -140,8 +140,7 @@ func TestInteropGnomeKeyring(t *testing.T) {
 	before := m.Read(strings.TrimPrefix(sealed[0], m.Root))
 
 	// A locked keyring is reported, and the login is left as it is.
-	m.askBus("--dest=org.freedesktop.secrets", "/org/freedesktop/secrets", "org.freedesktop.Secret.Service.Lock",
-		"array:objpath:/org/freedesktop/secrets/collection/login")
+	m.lockKeyring()
 	Contains(t, m.exits(1, "mcp", "call", "tracker", "say").err, "keyring is locked")
 	Contains(t, m.exits(1, "mcp", "login", "tracker").err, "keyring is locked")
 	Equal(t, m.Read(strings.TrimPrefix(sealed[0], m.Root)), before)

@@ -116,6 +116,18 @@ func (m machine) checkSecretsApplyLive() {
 
 func TestSecretsApplyLive(t *testing.T) { newMachine(t).checkSecretsApplyLive() }
 
+// checkThePanelFollowsASecret stores and deletes the secret that a server in a running panel needs.
+func (m machine) checkThePanelFollowsASecret() {
+	m.Servers(UserFile, "named", With(Stdio(), `"env": {"GIVEN": "${PLACE}"}`))
+	term := m.open().sees("variable PLACE")
+	m.setSecret("PLACE", "behind the clock")
+	term.loses("variable PLACE").sees("tools")
+	m.ok("secret", "delete", "PLACE")
+	term.sees("variable PLACE").quit()
+}
+
+func TestThePanelFollowsASecret(t *testing.T) { newMachine(t).checkThePanelFollowsASecret() }
+
 // checkSecretsStayFromTheAgent has the agent look for a secret in a server and in a command.
 func (m machine) checkSecretsStayFromTheAgent() {
 	m.withServerThatNames("${PLACE}")
