@@ -61,12 +61,14 @@ func (m *Model) serverKeys() []keys.Shortcut {
 	return withAdHocKeys(s, shortcuts)
 }
 
-// enterAction returns what enter does with a server: review it, else log in, else open its tab.
+// enterAction returns what enter does with a server: review it, ask for a variable, log in, or else open its tab.
 func (m *Model) enterAction(s *workspace.Server) (action keys.Action, label string) {
 	onOverview := m.tab == m.overview
 	switch {
 	case s.Review != nil && (s.Status == mcp.Untrusted || s.Status == mcp.Denied):
 		return keys.Review, "review"
+	case s.NeedsVariable():
+		return keys.Enter, "set variable"
 	case s.UsesOAuth() && (onOverview || s.Status == mcp.Unauthenticated):
 		return keys.Login, "log in"
 	case onOverview:
@@ -83,6 +85,8 @@ func (m *Model) actOnServer(s *workspace.Server, action keys.Action) tea.Cmd {
 	switch action {
 	case keys.Open:
 		return m.showServer(s)
+	case keys.Enter:
+		return m.askForVariables(s)
 	case keys.Reconnect:
 		return m.perform(rootID, screen.Do(func() { m.work.Hub.BeginRestart(s.Name) }))
 	case keys.Login:
@@ -110,6 +114,16 @@ func (m *Model) actOnServer(s *workspace.Server, action keys.Action) tea.Cmd {
 	case keys.EditFile:
 		return editFile(m.editors, s.Entry.Path)
 	}
+	return nil
+}
+
+func (m *Model) askForVariables(s *workspace.Server) tea.Cmd {
+	names := s.Entry.MissingVariables(m.snapshot.Policy.Settings.Env)
+	if len(names) == 0 {
+		// They have been set since the server failed.
+		return m.actOnServer(s, keys.Reconnect)
+	}
+	m.open(rootID, manage.NewVariables(m.ctx, m.work.Edits, s.Entry, names))
 	return nil
 }
 

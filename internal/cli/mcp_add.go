@@ -14,10 +14,11 @@ type addOptions struct {
 	// target is an address, or a command and its arguments.
 	target []string
 	// isCommand means that -- stood between the name and the target.
-	isCommand bool
-	scope     string
-	env       []string
-	headers   []string
+	isCommand   bool
+	scope       string
+	env         []string
+	headers     []string
+	moveSecrets bool
 }
 
 func newAddCommand(a *app) *cobra.Command {
@@ -29,21 +30,22 @@ func newAddCommand(a *app) *cobra.Command {
 			"  patchbay mcp add db --env 'DATABASE_URL=${DATABASE_URL}' -- my-server --read-only",
 		Args: takes(2, unlimited),
 	}
-	command.RunE = a.withWorkspace(func(_ context.Context, work *workspace.Workspace, args []string) error {
+	command.RunE = a.withWorkspace(func(ctx context.Context, work *workspace.Workspace, args []string) error {
 		opts.name = args[0]
 		opts.target = args[1:]
 		opts.isCommand = command.ArgsLenAtDash() == 1
-		return runAdd(a.console, work.Edits, work, opts)
+		return runAdd(ctx, a.console, work.Edits, work, opts)
 	})
 	flags := command.Flags()
 	flags.StringVar(&opts.scope, "scope", string(config.User), "whose file to add it to: user or project")
 	flags.StringArrayVarP(&opts.env, "env", "e", nil, "a `NAME=value` for a local server; repeat it for more")
 	flags.StringArrayVarP(&opts.headers, "header", "H", nil,
 		"a `'Name: value'` for a remote server; repeat it for more")
+	addMoveFlag(command, &opts.moveSecrets)
 	return command
 }
 
-func runAdd(console *console, edits *workspace.Edits, servers snapshotter, opts addOptions) error {
+func runAdd(ctx context.Context, console *console, edits *workspace.Edits, servers snapshotter, opts addOptions) error {
 	scope, err := parseScope(opts.scope)
 	if err != nil {
 		return err
@@ -61,7 +63,11 @@ func runAdd(console *console, edits *workspace.Edits, servers snapshotter, opts 
 	}
 
 	edit := edits.Adding(scope, draft)
-	if err := commitWithNotes(console, edits, edit); err != nil {
+	moves, err := newMoveOffer(console, servers.Snapshot(), opts.moveSecrets).chooseFor(ctx, edits, edit)
+	if err != nil {
+		return err
+	}
+	if err := commitWithNotes(console, edits, edit, moves); err != nil {
 		return err
 	}
 
@@ -76,11 +82,15 @@ func runAdd(console *console, edits *workspace.Edits, servers snapshotter, opts 
 	return console.say("Added %s to %s.", draft.Name, edit.Label)
 }
 
-// commitWithNotes makes an edit, and then says where it means something else to dcode.
-func commitWithNotes(console *console, edits *workspace.Edits, edit workspace.Edit) error {
+// commitWithNotes makes an edit with its moves, and then says where it means something else to dcode.
+func commitWithNotes(console *console, edits *workspace.Edits, edit workspace.Edit, moves []config.Move) error {
+	edit = edits.Moving(edit, moves)
 	notes := edits.Notes(edit)
 	if err := edits.Commit(edit); err != nil {
 		return err
+	}
+	if len(moves) > 0 {
+		console.warn("%s", edits.ReportMoves(moves))
 	}
 	for _, note := range notes {
 		console.warn("%s", note)

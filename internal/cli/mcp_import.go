@@ -19,9 +19,10 @@ import (
 
 type importOptions struct {
 	// names is empty for all the servers.
-	names []string
-	yes   bool
-	paths string
+	names       []string
+	yes         bool
+	paths       string
+	moveSecrets bool
 }
 
 func newImportCommand(a *app) *cobra.Command {
@@ -40,6 +41,7 @@ func newImportCommand(a *app) *cobra.Command {
 	flags.BoolVar(&opts.yes, "yes", false, "import without asking")
 	flags.StringVar(&opts.paths, "paths", "",
 		"`where` relative paths start: project (whichever patchbay runs in) or here (always this folder)")
+	addMoveFlag(command, &opts.moveSecrets)
 	return command
 }
 
@@ -54,8 +56,13 @@ func runImport(
 	if err != nil {
 		return err
 	}
+	offer := newMoveOffer(console, servers.Snapshot(), opts.moveSecrets)
+	offer.asks = offer.asks && !opts.yes
 	for i := range candidates {
 		applyMend(&candidates[i], kind)
+		if offer.asks || offer.accepted {
+			candidates[i].AllowMove()
+		}
 	}
 	if err := console.table(candidateRows(candidates)); err != nil {
 		return err
@@ -71,11 +78,11 @@ func runImport(
 			console.warn("Nothing was changed. Run it again with --yes to import these.")
 			return nil
 		}
-		if err := confirmImport(ctx, newPrompter(console), candidates); err != nil {
+		if err := confirmImport(ctx, offer.prompter(), candidates); err != nil {
 			return err
 		}
 	}
-	return saveImported(console, edits, servers, candidates)
+	return saveImported(ctx, offer, edits, servers, candidates)
 }
 
 // findCandidates lists the other clients' servers that have one of the names, or all of them if there is no name.
@@ -122,6 +129,9 @@ func candidateRows(candidates []foreign.Candidate) [][]string {
 }
 
 func candidateNotes(candidate foreign.Candidate) []string {
+	if candidate.Skip != "" && candidate.NeedsMove {
+		return []string{"skipped: " + candidate.Skip + ", or pass --move-secrets"}
+	}
 	if candidate.Skip != "" {
 		return []string{"skipped: " + candidate.Skip}
 	}
@@ -175,26 +185,79 @@ func askForMend(ctx context.Context, prompt prompter, candidate foreign.Candidat
 	}
 }
 
-// saveImported makes one edit for each file that gets servers.
-func saveImported(console *console, edits *workspace.Edits, servers snapshotter, candidates []foreign.Candidate) error {
-	drafts := map[config.Scope][]config.Draft{}
+// importBatch is the servers that go to one file, with the credentials that move out of them.
+type importBatch struct {
+	scope  config.Scope
+	drafts []config.Draft
+	moves  []config.Move
+}
+
+// planBatch asks about the credentials of a scope's candidates. It leaves out a server that keeps one which must move.
+func planBatch(
+	ctx context.Context, offer *moveOffer, edits *workspace.Edits, scope config.Scope, candidates []foreign.Candidate,
+) (importBatch, error) {
+	batch := importBatch{scope: scope}
 	for _, candidate := range candidates {
-		drafts[candidate.Scope] = append(drafts[candidate.Scope], candidate.Draft)
+		if candidate.Scope == scope {
+			batch.drafts = append(batch.drafts, candidate.Draft)
+		}
 	}
+	if !offer.asks && !offer.accepted {
+		return batch, nil
+	}
+	moves := edits.Moves(edits.Adding(scope, batch.drafts...))
+	for i := range moves {
+		// The other client's file may be kept out of git, so even a value that only looks like a secret must move.
+		moves[i].Required = scope == config.Project
+	}
+	chosen, err := offer.choose(ctx, moves)
+	if err != nil {
+		return importBatch{}, err
+	}
+	batch.moves = slices.Clone(chosen)
+	for _, move := range moves {
+		if move.Required && !slices.Contains(chosen, move) {
+			offer.console.warn("Skipped %s, since %s would be written out.", move.Server, move.Field)
+			batch.drop(move.Server)
+		}
+	}
+	return batch, nil
+}
+
+func (b *importBatch) drop(server string) {
+	b.drafts = slices.DeleteFunc(b.drafts, func(draft config.Draft) bool { return draft.Name == server })
+	b.moves = slices.DeleteFunc(b.moves, func(move config.Move) bool { return move.Server == server })
+}
+
+// saveImported makes one edit for each file that gets servers.
+func saveImported(
+	ctx context.Context, offer *moveOffer, edits *workspace.Edits, servers snapshotter, candidates []foreign.Candidate,
+) error {
 	for _, scope := range foreign.Scopes() {
-		if drafts[scope] == nil {
-			continue
-		}
-		edit := edits.Adding(scope, drafts[scope]...)
-		if err := commitWithNotes(console, edits, edit); err != nil {
+		batch, err := planBatch(ctx, offer, edits, scope, candidates)
+		if err != nil {
 			return err
 		}
-		warnOfAmbiguous(console, servers.Snapshot(), drafts[scope]...)
-		if err := console.say("Imported %s into %s.", ui.Count(len(drafts[scope]), "server"), edit.Label); err != nil {
+		if err := batch.save(offer.console, edits, servers); err != nil {
 			return err
 		}
 	}
-	if drafts[config.Project] != nil {
+	return nil
+}
+
+func (b importBatch) save(console *console, edits *workspace.Edits, servers snapshotter) error {
+	if len(b.drafts) == 0 {
+		return nil
+	}
+	edit := edits.Adding(b.scope, b.drafts...)
+	if err := commitWithNotes(console, edits, edit, b.moves); err != nil {
+		return err
+	}
+	warnOfAmbiguous(console, servers.Snapshot(), b.drafts...)
+	if err := console.say("Imported %s into %s.", ui.Count(len(b.drafts), "server"), edit.Label); err != nil {
+		return err
+	}
+	if b.scope == config.Project {
 		console.warn("A project's server starts once you approve it: `patchbay trust allow NAME`.")
 	}
 	return nil

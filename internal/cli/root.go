@@ -78,6 +78,7 @@ func newMCPCommand(a *app) *cobra.Command {
 		newShareCommand(a),
 		newConfineCommand(a),
 		newImportCommand(a),
+		newMoveSecretsCommand(a),
 		newStopCommand(a),
 		a.acceptAdHoc(newLoginCommand(a)),
 		a.acceptAdHoc(newLogoutCommand(a)),

@@ -172,6 +172,7 @@ func (l *Launch) lookup(f field, name string, find expand.Lookup) (string, bool)
 }
 
 func (l *Launch) expandFields(env settings.Env) error {
+	written := l.Spec
 	for _, f := range l.expandableFields() {
 		if f.verbatim {
 			continue
@@ -185,9 +186,7 @@ func (l *Launch) expandFields(env settings.Env) error {
 			return l.lookup(f, name, resolver.Lookup)
 		})
 		if unset, ok := errors.AsType[*expand.UnsetError](err); ok {
-			const format = "%w. Export it, run `patchbay secret set %[2]s`, or write ${%[2]s:-default}"
-			err = fmt.Errorf(format, err, unset.Name)
-			err = errors.Join(err, env.Err)
+			return errors.Join(written.explainUnset(unset, f.label, env), env.Err)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", f.label, err)

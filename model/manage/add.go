@@ -1,4 +1,4 @@
-// Package manage holds the dialogs that add servers, and the one that mends an ambiguous path.
+// Package manage holds the dialogs that add servers, mend an ambiguous path, and ask for a missing variable.
 package manage
 
 import (
@@ -21,6 +21,7 @@ const nameHelp = "Letters, digits, _ and -."
 
 // Adder plans to add servers. Anchor may block.
 type Adder interface {
+	Mover
 	Adding(config.Scope, ...config.Draft) workspace.Edit
 	Anchor(scope config.Scope, command []string) []string
 }
@@ -53,7 +54,7 @@ func NewAdd(adder Adder) Add {
 		"Type its command or its address, or paste the JSON from its README. Or go up to choose a preset.")
 	a.name = widget.TextField("Name", "suggested if you leave it empty", nameHelp)
 	a.env = widget.TextField("Variables", "for a command: NAME=value …",
-		"Write TOKEN=${TOKEN} to take a secret from your shell or ~/.deepagents/.env.")
+		"Write TOKEN=${TOKEN} to take a value from your shell, .env or your secrets.")
 	a.headers = widget.TextField("Headers", `for an address: "Name: value" …`,
 		`Such as "Authorization: Bearer ${TOKEN}", with the quotes. A server that uses OAuth needs none.`)
 	a.scope = scopeField()
@@ -88,6 +89,8 @@ func (a Add) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 		a.size = msg.Size
 	case screen.EditSaved:
 		effects = screen.Send(screen.Close{})
+	case offerAnswered:
+		effects = screen.Send(msg.confirm)
 	case drafted:
 		effects = a.takeDrafts(msg)
 	case screen.Typed:
@@ -182,19 +185,15 @@ func (a *Add) takeDrafts(msg drafted) screen.Effects {
 	if msg.err != nil {
 		return nil
 	}
-	return confirmAdding(a.adder, msg.scope, msg.drafts)
+	return planAdding(a.adder, msg.scope, msg.drafts).begin()
 }
 
-func confirmAdding(adder Adder, scope config.Scope, drafts []config.Draft) screen.Effects {
+func planAdding(adder Adder, scope config.Scope, drafts []config.Draft) adding {
 	what := ui.Count(len(drafts), "server")
 	if len(drafts) == 1 {
 		what = drafts[0].Name
 	}
-	return screen.Send(confirmation(adder.Adding(scope, drafts...), what))
-}
-
-func confirmation(edit workspace.Edit, what string) screen.ConfirmEdit {
-	return screen.ConfirmEdit{Edit: edit, Title: "Add " + what + "?", Verb: "add", Done: "Added " + what + "."}
+	return adding{mover: adder, edit: adder.Adding(scope, drafts...), what: what}
 }
 
 // View implements screen.Screen.

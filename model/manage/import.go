@@ -41,6 +41,7 @@ type Import struct {
 func NewImport(adder Adder, candidates []foreign.Candidate) Import {
 	d := Import{adder: adder}
 	for _, candidate := range candidates {
+		candidate.AllowMove()
 		d.rows = append(d.rows, importRow{Candidate: candidate, ticked: candidate.Skip == ""})
 	}
 	d.load()
@@ -95,6 +96,8 @@ func (d Import) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 	case screen.EditSaved:
 		d.markSaved(d.nextScope())
 		effects = d.confirmNext()
+	case offerAnswered:
+		effects = screen.Send(msg.confirm)
 	case mendChosen:
 		row := d.rows[msg.row]
 		row.mend = &msg.mend
@@ -160,7 +163,9 @@ func (d Import) confirmNext() screen.Effects {
 	if scope == "" {
 		return screen.Send(screen.Close{})
 	}
-	return confirmAdding(d.adder, scope, d.drafts(scope))
+	planned := planAdding(d.adder, scope, d.drafts(scope))
+	planned.movesAll = scope == config.Project
+	return planned.begin()
 }
 
 func (d *Import) markSaved(scope config.Scope) {

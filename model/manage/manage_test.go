@@ -15,10 +15,18 @@ import (
 
 // adder records the servers that a dialog plans to add, each as its name and its JSON.
 type adder struct {
-	planned []string
+	planned        []string
+	offered, moved []config.Move
 }
 
 func (a *adder) Anchor(_ config.Scope, command []string) []string { return command }
+
+func (a *adder) Moves(workspace.Edit) []config.Move { return a.offered }
+
+func (a *adder) Moving(edit workspace.Edit, moves []config.Move) workspace.Edit {
+	a.moved = moves
+	return edit
+}
 
 func (a *adder) Adding(_ config.Scope, drafts ...config.Draft) workspace.Edit {
 	for _, draft := range drafts {

@@ -16,6 +16,7 @@ import (
 
 // Saver plans to save the server of the command line.
 type Saver interface {
+	Mover
 	Saving(entry config.Entry, name string, scope config.Scope) workspace.Edit
 }
 
@@ -57,6 +58,8 @@ func (s Save) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 		s.size = msg.Size
 	case screen.EditSaved:
 		effects = screen.Send(screen.Close{})
+	case offerAnswered:
+		effects = screen.Send(msg.confirm)
 	case screen.Typed:
 		s.form.Type(msg.Input)
 	case keys.Action:
@@ -84,7 +87,7 @@ func (s Save) submit() screen.Effects {
 		name = s.entry.Name
 	}
 	edit := s.saver.Saving(s.entry, name, config.Scope(s.scope.Value()))
-	return screen.Send(confirmation(edit, name))
+	return adding{mover: s.saver, edit: edit, what: name}.begin()
 }
 
 // View implements screen.Screen.

@@ -72,6 +72,7 @@ func Examine(ctx context.Context, setup Setup) []Finding {
 	add("Files", setup.checkFiles()...)
 	add("Network", setup.checkNetwork()...)
 	add("Servers", setup.checkServers()...)
+	add("Credentials", setup.checkCredentials()...)
 	add("Logins", setup.checkKeyring(ctx))
 	add("Agent", setup.checkAgent(ctx)...)
 

@@ -108,7 +108,8 @@ func TestThePanelOpensOnACommandAndSavesIt(t *testing.T) {
 	term = m.open("--", "./dev.sh", "${X}", "--token", secret).sees("whoami")
 	term.press("6").sees("the command line", "--token")
 	before := len(m.Started("dev"))
-	term.press("S").sees("as an entry").press("2", enter).sees("Add dev2?", "cwd")
+	term.press("S").sees("as an entry").press("2", enter).sees("${MCP_DEV2_TOKEN}")
+	term.press(enter).sees("Add dev2?", "cwd")
 	term.press(enter).sees("Added dev2")
 	Eventually(t, "the entry to run alone", func() bool {
 		started := m.Started("dev")

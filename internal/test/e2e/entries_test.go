@@ -55,7 +55,7 @@ func TestThePanelImportsIntoOneFileAfterAnother(t *testing.T) {
 	m.withServersOfEachReach()
 	term := m.open().sees("no MCP servers yet").press("i").sees("Import servers", "private").press(enter)
 	term.sees("Add resting?", "switched off in config.toml").press(enter)
-	term.sees("Add private?")
+	term.sees("Move credentials").press(" ").sees("stays in the file").press(enter).sees("Add private?")
 	Lacks(t, term.screen(), importedSecret)
 	term.press(enter).sees("Add repo?", "dcode will not start repo").press(enter).loses("Add repo?")
 	m.checkEachKeptItsReach()

@@ -25,6 +25,8 @@ type Candidate struct {
 	Notes []string
 	// Skip says why it is not imported.
 	Skip string
+	// NeedsMove means that Skip no longer applies once every credential has moved to the store.
+	NeedsMove bool
 	// Mends is what to import in place of Draft if Entry.Ambiguous is set. The workspace fills it in.
 	Mends []Mend
 	// OtherProject is the project that the server is for, if that is not the present one.
@@ -59,6 +61,7 @@ func Find(sources config.Sources) (candidates []Candidate, problems []error) {
 			problems = append(problems, fmt.Errorf("cannot read %s: %w", from.path, err))
 		}
 	}
+	s.fitMovable()
 	// Those that can be imported come first, since other projects may have many servers.
 	slices.SortStableFunc(s.candidates, func(a, b Candidate) int { return cmp.Compare(a.OtherProject, b.OtherProject) })
 	return s.candidates, problems
@@ -148,13 +151,22 @@ func (c *Candidate) fitAmong(existing []config.Entry) {
 	if c.Skip != "" {
 		return
 	}
+	if c.Scope == config.Project && hasSecret(entry) {
+		c.Skip = "it has a secret written out, and the project's .mcp.json is shared; write ${NAME} in its place"
+		c.NeedsMove = canMoveSecrets(c.Draft)
+		return
+	}
+	c.takeUnusedName(existing)
+}
+
+func (c *Candidate) takeUnusedName(existing []config.Entry) {
 	c.Name = unusedName(existing, c.Name)
 	if c.Name != c.originalName {
 		c.Notes = append(c.Notes, fmt.Sprintf("renamed from %q", c.originalName))
 	}
 	c.Entry.Name = c.Name
 	if c.Scope == config.User {
-		c.Entry.Ambiguous = entry.RelativeArgs()
+		c.Entry.Ambiguous = c.Entry.RelativeArgs()
 	}
 }
 
@@ -171,10 +183,6 @@ func whyNot(entry config.Entry, scope config.Scope, existing []config.Entry) str
 	}
 	if scope != config.Project {
 		return ""
-	}
-	// The other client's file may be kept out of git, so even a value that only looks like a secret counts.
-	if entry.LiteralCredentials() != nil || entry.Masked().Identity() != entry.Identity() {
-		return "it has a secret written out, and the project's .mcp.json is shared; write ${NAME} in its place"
 	}
 	if entry.Disabled {
 		return "it is switched off, which dcode would ignore in the project's .mcp.json"
@@ -203,6 +211,9 @@ func findSame(existing []config.Entry, entry config.Entry) (same config.Entry, f
 	for _, other := range existing {
 		sameTarget := other.Target() == entry.Target() || other.Target() == mended.Target()
 		if sameTarget && slices.Equal(ownEnv(other), ownEnv(entry)) && slices.Equal(other.Headers, entry.Headers) {
+			return other, true
+		}
+		if wasMovedFrom(entry.Spec, other) || wasMovedFrom(mended, other) {
 			return other, true
 		}
 	}
