@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"patchbay/internal/sys/confine"
 	. "patchbay/internal/test/kit"
 	"patchbay/internal/text/redact"
 	"patchbay/mcp/config"
@@ -74,6 +75,7 @@ func TestListsComeBackByteForByteAndAreWrittenOnlyOnAChange(t *testing.T) {
 
 func TestEachLaunchHasItsOwnLists(t *testing.T) {
 	r := newRig(t)
+	network := confine.Grants{Network: true}
 	launches := map[string]config.Launch{
 		"nothing":       {},
 		"one argument":  {Spec: config.Spec{Args: []string{"a b"}}},
@@ -82,6 +84,8 @@ func TestEachLaunchHasItsOwnLists(t *testing.T) {
 		"another token": {Spec: config.Spec{Env: []config.Pair{{Name: "KEY", Value: "2"}}}},
 		"roots":         {Spec: config.Spec{Roots: true}},
 		"a folder":      {Dir: "/a"},
+		"confinement":   {Spec: config.Spec{Confinement: config.Confinement{On: true}}},
+		"a grant":       {Spec: config.Spec{Confinement: config.Confinement{On: true, Grants: network}}},
 	}
 	for name, launch := range launches {
 		if !r.save(r.file(launch), sample()) {

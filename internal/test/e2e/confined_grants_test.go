@@ -13,6 +13,8 @@ import (
 	"patchbay/internal/sys/confine"
 	. "patchbay/internal/test/kit"
 	testmodel "patchbay/internal/test/model"
+	testserver "patchbay/internal/test/server"
+	"patchbay/internal/text/jsontext"
 )
 
 const (
@@ -133,6 +135,30 @@ func TestConfiningASharedServerEndsItsProcess(t *testing.T) {
 	widened := m.sharedPID()
 	Equal(t, m.Started(startsFile), []int{widened})
 	Equal(t, running(confined), false)
+}
+
+func TestConfiningAProjectsServerAppliesToARunningPanel(t *testing.T) {
+	m := withRecordedServer(t, ProjectFile)
+	term := m.open("--trust-project-mcp").sees("● s")
+	first := m.Started(startsFile)[0]
+	m.ok("mcp", "confine", "s", "--write", "~/out")
+	Eventually(t, "a second process", func() bool { return len(m.Started(startsFile)) == 2 })
+	Eventually(t, "the end of the first", func() bool { return !running(first) })
+	environment, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", m.Started(startsFile)[1]))
+	Must(t, err)
+	Contains(t, string(environment), "HOME="+m.Home().StatePath("confined", "s-"))
+	term.quit()
+}
+
+func TestAConfinedPluginReadsItsOwnFolder(t *testing.T) {
+	m := withRecordedServer(t, PluginRoot+"/unused.json")
+	m.InstallPlugin()
+	m.Write(PluginRoot+"/start", "#!/bin/sh\nexec \"$@\"\n")
+	args := jsontext.List([]string{testBinary(t), testserver.Word, "-record", m.Path(startsFile)})
+	m.Servers(PluginRoot+"/.mcp.json", "s", `{"command": "${CLAUDE_PLUGIN_ROOT}/start", "args": `+args+`}`)
+	m.ok("mcp", "confine", PluginPrefix+"s", "--read", testBinary(t))
+	Contains(t, m.ok("mcp", "call", PluginPrefix+"s", "say", "text=hello"), "hello")
+	m.neverRanUnconfined()
 }
 
 func TestADamagedRecordOfConfinementsStartsNothing(t *testing.T) {
