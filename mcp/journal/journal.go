@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"sync"
 
+	"patchbay/internal/sys/confine"
 	"patchbay/internal/text/redact"
 )
 
@@ -19,6 +20,9 @@ type Journal struct {
 	mu      sync.Mutex
 	log     ring[storedLine]
 	traffic ring[*Pending]
+	// policy is nil unless the server is confined. Only then are complaints kept.
+	policy     *confine.Policy
+	complaints ring[storedLine]
 }
 
 // New returns an empty journal that calls changed after each addition.

@@ -61,6 +61,7 @@ func (j *Journal) PrintAt(written time.Time, source, text string) {
 	stored := storedLine{Line: line, wasCut: wasCut}
 	j.mu.Lock()
 	j.log.add(stored, len(line.Text))
+	j.noteComplaint(stored)
 	j.mu.Unlock()
 	if debugging() {
 		slog.Debug("log", "server", j.server, "source", source, "text", j.maskedLine(stored).Text)
@@ -104,9 +105,13 @@ func readLine(reader *bufio.Reader, pipe *os.File) ([]byte, error) {
 func (j *Journal) Log() View[Line] {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	lines := j.log.items
+	return j.viewOf(j.log)
+}
+
+func (j *Journal) viewOf(kept ring[storedLine]) View[Line] {
+	lines := kept.items
 	return View[Line]{
-		Dropped: j.log.dropped,
+		Dropped: kept.dropped,
 		Len:     len(lines),
 		At:      func(i int) Line { return j.maskedLine(lines[i]) },
 	}

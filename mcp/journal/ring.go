@@ -13,9 +13,12 @@ type ring[T any] struct {
 	limit   int
 }
 
+// count includes the items that have been dropped.
+func (r *ring[T]) count() int { return r.dropped + len(r.items) }
+
 // add returns the item's number, which stays the same when older items are dropped.
 func (r *ring[T]) add(item T, size int) int {
-	number := r.dropped + len(r.items)
+	number := r.count()
 	r.items = append(r.items, item)
 	r.sizes = append(r.sizes, 0)
 	r.grow(number, size+itemOverhead)

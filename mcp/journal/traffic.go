@@ -88,6 +88,9 @@ func (p *Pending) Finish(reply Reply) {
 	isError := reportsToolError(p.exchange.Load().Method, reply.Body)
 	reply.Body = truncate(reply.Body)
 	reply.Failure = truncate(reply.Failure)
+	if isError || reply.Failure != "" {
+		p.journal.noteErrorReply(reply.Body, size > len(reply.Body))
+	}
 	p.update(len(reply.Body)+len(reply.Failure), func(exchange *Exchange) {
 		exchange.Reply = reply
 		exchange.Answered = true

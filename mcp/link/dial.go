@@ -42,6 +42,7 @@ func (d Dialect) describe() string {
 // Dial connects, first in the dialect that worked last time. Even if it fails, it returns the one to start with
 // next time.
 func Dial(ctx context.Context, opts Options, remembered Dialect) (*Link, Dialect, error) {
+	opts.Journal.RunsUnder(opts.Confine)
 	if opts.Shared != nil {
 		l, err := dialShared(ctx, opts)
 		return l, remembered, err
