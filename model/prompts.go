@@ -5,7 +5,6 @@ import (
 
 	"patchbay/internal/workspace"
 	"patchbay/model/question"
-	"patchbay/model/review"
 	"patchbay/trust"
 )
 
@@ -52,7 +51,7 @@ func (m *Model) promptForTrust() tea.Cmd {
 	if len(due) == 0 {
 		return nil
 	}
-	id, pause := m.interrupt(rootID, review.New(m.work.Consent, m.snapshot.Sources, due))
+	id, pause := m.interrupt(rootID, m.newReview(due))
 	m.prompts.reviewDialog = id
 	return pause
 }

@@ -87,5 +87,11 @@ func (m *Model) fetch(from screenID, request screen.Fetch) tea.Cmd {
 
 func (m *Model) callServices() call.Services {
 	calls := recall.NewStore(m.work.Home, m.snapshot.Sources.Project, m.work.Secrets)
-	return call.Services{Context: m.ctx, Hub: m.work.Hub, Calls: calls, Secrets: m.work.Secrets}
+	return call.Services{
+		Context:     m.ctx,
+		Hub:         m.work.Hub,
+		Calls:       calls,
+		Secrets:     m.work.Secrets,
+		Confinement: m.confinementServices(),
+	}
 }

@@ -6,11 +6,11 @@ import (
 	"patchbay/internal/workspace"
 	"patchbay/mcp"
 	"patchbay/mcp/config"
+	"patchbay/model/confinement"
 	"patchbay/model/filter"
 	"patchbay/model/keys"
 	"patchbay/model/manage"
 	"patchbay/model/overview"
-	"patchbay/model/review"
 	"patchbay/model/screen"
 	"patchbay/model/server"
 	"patchbay/trust"
@@ -55,6 +55,7 @@ func (m *Model) serverKeys() []keys.Shortcut {
 			OnlyIf(s.Entry.Scope != config.Plugin, "It belongs to a plugin, whose files dcode manages."),
 		keys.Switch.As("switch on").HiddenIf(s.Status != mcp.Disabled),
 		shareKey(s),
+		confineKey(s),
 		keys.Remove.Hidden().
 			OnlyIf(s.Entry.Scope != config.Connector, "It is the agent's connector. Press e to edit its file."),
 	)
@@ -92,7 +93,7 @@ func (m *Model) actOnServer(s *workspace.Server, action keys.Action) tea.Cmd {
 	case keys.Login:
 		return m.logIn(s)
 	case keys.Review:
-		prompt := review.New(m.work.Consent, m.snapshot.Sources, []trust.Review{*s.Review})
+		prompt := m.newReview([]trust.Review{*s.Review})
 		m.prompts.reviewDialog = m.open(rootID, prompt)
 	case keys.Filter:
 		m.open(rootID, filter.New(m.work.Edits, s))
@@ -102,6 +103,8 @@ func (m *Model) actOnServer(s *workspace.Server, action keys.Action) tea.Cmd {
 		return manage.PickMend(m.work.Edits, s.Entry)
 	case keys.Switch:
 		return m.perform(rootID, switchOnOrOff(m.work.Edits, s.Name))
+	case keys.Confine:
+		m.open(rootID, confinement.Change(m.confinementServices(), s))
 	case keys.Share:
 		return m.perform(rootID, toggleSharing(m.work.Edits, s.Name))
 	case keys.Remove:

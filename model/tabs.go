@@ -50,7 +50,7 @@ func (m *Model) showTab(index int) tea.Cmd {
 // there act on the server that the person has just left.
 func (m *Model) showServer(s *workspace.Server) tea.Cmd {
 	if m.serverTabs[s.Name] == nil {
-		m.serverTabs[s.Name] = m.newSlot(server.New(m.ctx, m.work.Hub, s))
+		m.serverTabs[s.Name] = m.newSlot(server.New(m.ctx, m.work.Hub, m.confinementServices(), s))
 	}
 	m.tab = m.serverTabs[s.Name]
 	refreshed := m.sendSnapshot(m.overview)

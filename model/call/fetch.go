@@ -93,7 +93,7 @@ func (f Fetch) Keys() []keys.Shortcut {
 		f.request.restartKey(),
 		follow.OnlyIf(f.uri != "", "Only a resource can be followed."),
 	}
-	return slices.Concat(own, f.request.keys(), keys.Shown(keys.Back))
+	return slices.Concat(f.request.refusalKeys(), own, f.request.keys(), keys.Shown(keys.Back))
 }
 
 func (f Fetch) isFollowing() bool {
@@ -119,7 +119,8 @@ func (f *Fetch) handle(msg tea.Msg) screen.Effects {
 	case screen.Resize:
 		f.size = msg.Size
 	case screen.Refresh:
-		return f.refresh(msg.Snapshot)
+		searching := f.request.followRefusals(msg.Snapshot)
+		return searching.And(f.refresh(msg.Snapshot))
 	case relisted:
 		f.adopt(msg)
 	case suggested:

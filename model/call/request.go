@@ -7,6 +7,7 @@ package call
 import (
 	"context"
 	"errors"
+	"time"
 
 	"charm.land/bubbles/v2/spinner"
 	tea "charm.land/bubbletea/v2"
@@ -18,6 +19,7 @@ import (
 	"patchbay/mcp/journal"
 	"patchbay/mcp/recall"
 	"patchbay/mcp/tool"
+	"patchbay/model/confinement"
 	"patchbay/model/screen"
 	"patchbay/model/widget"
 )
@@ -50,10 +52,11 @@ type Calls interface {
 // Services is what the dialogs work with.
 type Services struct {
 	// Context ends when the panel quits.
-	Context context.Context
-	Hub     Hub
-	Calls   Calls
-	Secrets *redact.Redactor
+	Context     context.Context
+	Hub         Hub
+	Calls       Calls
+	Secrets     *redact.Redactor
+	Confinement confinement.Services
 }
 
 var errCancelled = errors.New("You cancelled it. The server was told, but it may still have done the work.")
@@ -88,8 +91,10 @@ type request struct {
 	outcome requestEnded
 	reader  widget.Reader
 	log     requestLog
-	focus   focus
-	layout  layout
+	// refusals is what a confined server was refused since the request was sent.
+	refusals confinement.Notice
+	focus    focus
+	layout   layout
 }
 
 // unsent returns the request as it was before anything was sent.
@@ -108,6 +113,7 @@ func (r *request) start(when timing, send sender) screen.Effects {
 	r.progress = nil
 	r.focus = onResult
 	r.log = newRequestLog(r.services.Hub.Log(r.server))
+	r.refusals.StartAt(time.Now())
 
 	started := *r
 	caller := panelCaller()
@@ -133,6 +139,16 @@ func (r *request) refresh(snapshot *workspace.Snapshot) *workspace.Server {
 	return server
 }
 
+// followRefusals looks for what the server has been refused, if it is confined.
+func (r *request) followRefusals(snapshot *workspace.Snapshot) screen.Effects {
+	return r.refusals.Refresh(r.services.Confinement, snapshot, r.server)
+}
+
+// hasFailed is true of an error result too.
+func (r request) hasFailed() bool {
+	return !r.running && (r.outcome.err != nil || r.outcome.result.IsError)
+}
+
 func (r request) awaitProgress() tea.Msg {
 	select {
 	case progress := <-r.reports:
@@ -145,6 +161,9 @@ func (r request) awaitProgress() tea.Msg {
 
 // update takes the messages of the request's own commands.
 func (r *request) update(msg tea.Msg) screen.Effects {
+	if effects, taken := r.refusals.Update(r.services.Confinement, msg); taken {
+		return effects
+	}
 	if !r.running {
 		return nil
 	}

@@ -46,6 +46,13 @@ func (r request) keysInForm() []keys.Shortcut {
 	return append(keys.Shown(keys.ShowResult), keys.Hidden(keys.DetailUp, keys.DetailDown)...)
 }
 
+func (r request) refusalKeys() []keys.Shortcut {
+	if !r.hasFailed() {
+		return nil
+	}
+	return r.refusals.Keys()
+}
+
 func (r request) restartKey() keys.Shortcut {
 	if r.isRemote {
 		return keys.Restart.As("reconnect")
@@ -63,6 +70,8 @@ func (r *request) act(action keys.Action) (effects screen.Effects, taken bool) {
 		return nil, r.actInForm(action)
 	case action == keys.Edit:
 		r.focus = onForm
+	case action == keys.Widen:
+		return r.refusals.Open(r.services.Confinement), true
 	case action == keys.NextPane:
 		r.focus = r.nextPane()
 	case r.focus == onLog && (action == keys.Copy || action == keys.Save):

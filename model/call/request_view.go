@@ -27,7 +27,7 @@ type resultPane struct {
 
 func (r *request) fit(size ui.Size, hasForm bool) {
 	r.layout = newLayout(size, hasForm, *r)
-	r.reader.Fit(r.layout.result.Inside().Shorter(statusRows))
+	r.reader.Fit(r.layout.result.Inside().Shorter(statusRows + len(r.refusalLines())))
 	r.log.reader.Fit(r.layout.log.Inside())
 }
 
@@ -58,7 +58,14 @@ func (r request) content(result resultPane) []ui.Line {
 	}
 	left := append(r.outcome.status(), ui.Faint("  "+result.note))
 	status := ui.Spread(left, r.outcome.cost(), r.layout.result.Inside().Width-1)
-	return append([]ui.Line{status, nil}, r.reader.View()...)
+	return slices.Concat([]ui.Line{status}, r.refusalLines(), []ui.Line{nil}, r.reader.View())
+}
+
+func (r request) refusalLines() []ui.Line {
+	if !r.hasFailed() {
+		return nil
+	}
+	return r.refusals.Lines(r.layout.result.Inside().Width)
 }
 
 func (e requestEnded) status() ui.Line {

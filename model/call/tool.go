@@ -76,7 +76,7 @@ func (t Tool) Keys() []keys.Shortcut {
 		return t.request.keys()
 	default:
 		again := []keys.Shortcut{keys.Edit.Shown(), keys.Resend.Shown(), t.request.restartKey()}
-		return slices.Concat(again, t.request.keys(), keys.Shown(keys.CopyCommand, keys.Back))
+		return slices.Concat(t.request.refusalKeys(), again, t.request.keys(), keys.Shown(keys.CopyCommand, keys.Back))
 	}
 }
 
@@ -88,6 +88,7 @@ func (t Tool) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 		t.size = msg.Size
 	case screen.Refresh:
 		t.refresh(msg.Snapshot)
+		effects = t.request.followRefusals(msg.Snapshot)
 	case screen.JSONEdited:
 		t.holdsLatest = false
 		t.form.TakeEdit(msg)

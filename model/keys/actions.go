@@ -89,6 +89,8 @@ const (
 	Mend
 	SaveServer
 	Share
+	Confine
+	Widen
 	Pane1
 	Pane2
 	Pane3
@@ -102,9 +104,16 @@ const (
 
 	AllowOnce
 	AllowProject
+	AllowConfined
 	Deny
 	NotNow
 	Revoke
+
+	GrantRead
+	GrantWrite
+	GrantHost
+	Unconfine
+	Dismiss
 )
 
 // Move returns the movement that an action stands for, or zero if it is not one.

@@ -95,6 +95,7 @@ func Table() []Group {
 			bind(Mend, "m", "mend", "Choose what a relative path in its arguments means"),
 			bind(SaveServer, "S", "save server", "Save the server of the command line as an entry"),
 			bind(Share, "H", "share", "Let one process serve all your clients, or end that"),
+			bind(Confine, "b", "confine", "Set its bounds: confine it, change its grants, or lift them"),
 			bind(Reconnect, "r", "reconnect", "Reconnect, or restart"),
 			bind(Login, "L", "log in", "Log in, or out"),
 			bind(Review, "v", "review", "Review the project's entry of this name"),
@@ -109,6 +110,7 @@ func Table() []Group {
 			bind(Pane7, "7", "check", "Check: its faults and warnings"),
 			bind(AcceptTool, "c", "accept change", "Accept the change to this tool"),
 			bind(AcceptTools, "C", "accept all", "Accept the changes to all its tools"),
+			bind(Widen, "w", "grant", "Grant what a confined server was refused; also beside a failed call"),
 			bind(Pause, "p space", "pause", "Pause or follow the log or the traffic"),
 		}},
 		{Title: "Login", Bindings: []Binding{
@@ -120,9 +122,17 @@ func Table() []Group {
 		{Title: "Trust", Bindings: []Binding{
 			bind(AllowOnce, "o", "once", "Allow once"),
 			bind(AllowProject, "p", "project", "Allow for this project, until changed; enter confirms"),
+			bind(AllowConfined, "c", "confined", "Allow for this project, confined; enter confirms the grants"),
 			bind(Deny, "d", "deny", "Deny forever: by name, in every project"),
 			bind(NotNow, "n esc", "not now", "Not now"),
 			bind(Revoke, "x delete", "revoke", "Revoke an approval or a denial"),
+		}},
+		{Title: "Confinement", Bindings: []Binding{
+			bind(GrantRead, "r", "read", "Add a path that it may read"),
+			bind(GrantWrite, "w", "write", "Add a path that it may write"),
+			bind(GrantHost, "h", "host", "Add a host that it may reach"),
+			bind(Unconfine, "x", "lift", "Lift the confinement; enter confirms"),
+			bind(Dismiss, "d", "keep refusing", "Leave it refused, and hide the notice"),
 		}},
 	}
 }

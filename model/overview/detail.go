@@ -25,6 +25,9 @@ func (m Model) detail(server *workspace.Server) *ui.Page {
 		page.Field(label, ui.Code(views.Target(server.Entry.Spec)))
 	}
 	views.Source(page, server.Entry, sources)
+	if confinement := server.Entry.Confinement; confinement.On {
+		page.Field("confined", views.Grants(confinement.Grants, sources.Home)...)
+	}
 	if process, runs := presence.ProcessOf(server); runs {
 		page.Field("process", m.usages.describe(process)...)
 	}

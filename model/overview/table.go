@@ -113,11 +113,14 @@ func (t table) row(server *workspace.Server) ui.Line {
 	return slices.Concat(identity, figures, memory, t.latency(server.Stats.Latencies), attention(server))
 }
 
-// statusOf also marks a server whose process serves all clients.
+// statusOf also marks a server whose process serves all clients, and one that is confined.
 func statusOf(server *workspace.Server) ui.Line {
 	status := ui.Line{views.Status(server.Status)}
 	if server.Entry.Sharing.On {
 		status = append(status, ui.Accent(" shared"))
+	}
+	if server.Entry.Confinement.On {
+		status = append(status, ui.Accent(" confined"))
 	}
 	return status
 }

@@ -18,6 +18,8 @@ import (
 	"patchbay/ui/views"
 )
 
+const minVerbWidth = 14
+
 // Revoker withdraws permissions. It may block.
 type Revoker interface {
 	Revoke([]trust.Permission) error
@@ -85,7 +87,10 @@ func (m Model) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 
 func (m *Model) refresh(snapshot *workspace.Snapshot) {
 	m.notes = snapshot.Policy.Notes()
-	m.items = items{snapshot: snapshot, permissions: snapshot.Policy.Permissions()}
+	m.items = items{snapshot: snapshot, permissions: snapshot.Policy.Permissions(), verbWidth: minVerbWidth}
+	for _, permission := range m.items.permissions {
+		m.items.verbWidth = max(m.items.verbWidth, len(permission.Verb())+ui.Margin)
+	}
 	m.browser.Load(m.items,
 		"You have not allowed or denied any project's server.",
 		"When a repository's .mcp.json defines one, patchbay asks before it starts.")
@@ -124,6 +129,7 @@ func (m Model) header() []ui.Line {
 type items struct {
 	snapshot    *workspace.Snapshot
 	permissions []trust.Permission
+	verbWidth   int
 }
 
 func (p items) Len() int { return len(p.permissions) }
@@ -143,7 +149,7 @@ func (p items) Row(i, width int) ui.Line {
 		verb = ui.Error("⊘ " + permission.Verb())
 	}
 	return slices.Concat(
-		ui.Cell(verb, 14),
+		ui.Cell(verb, p.verbWidth),
 		ui.Cell(ui.Strong(permission.Name), width/4),
 		ui.Line{ui.Muted(p.scope(permission))},
 	)
@@ -156,6 +162,9 @@ func (p items) Detail(i int) *ui.Page {
 	page.Field("applies to", ui.Text(p.scope(permission)))
 	if !permission.Denial {
 		page.Field("fingerprint", ui.Muted(permission.Fingerprint))
+	}
+	if permission.Grants != nil {
+		page.Field("confined", views.Grants(*permission.Grants, p.snapshot.Sources.Home)...)
 	}
 	if definition := p.snapshot.Policy.Definition(permission); definition != "" {
 		page.Heading("The approved definition")

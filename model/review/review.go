@@ -10,6 +10,7 @@ import (
 
 	"patchbay/internal/workspace"
 	"patchbay/mcp/config"
+	"patchbay/model/confinement"
 	"patchbay/model/keys"
 	"patchbay/model/screen"
 	"patchbay/trust"
@@ -33,6 +34,7 @@ func buttons() []button {
 	return []button{
 		{action: keys.AllowOnce, label: "o Allow once"},
 		{action: keys.AllowProject, label: "p Allow for this project — until changed"},
+		{action: keys.AllowConfined, label: "c Allow, confined"},
 		{action: keys.Deny, label: "d Deny forever"},
 		{action: keys.NotNow, label: "n Not now"},
 	}
@@ -50,6 +52,7 @@ type candidate struct {
 // that was shown, whatever happens to the files meanwhile.
 type Model struct {
 	consent    Consent
+	confining  confinement.Services
 	sources    config.Sources
 	candidates []candidate
 	list       ui.List
@@ -59,8 +62,8 @@ type Model struct {
 }
 
 // New returns the prompt for reviews.
-func New(consent Consent, sources config.Sources, reviews []trust.Review) Model {
-	m := Model{consent: consent, sources: sources}
+func New(consent Consent, confining confinement.Services, sources config.Sources, reviews []trust.Review) Model {
+	m := Model{consent: consent, confining: confining, sources: sources}
 	var candidates []candidate
 	for _, review := range reviews {
 		candidates = append(candidates, candidate{Review: review, ticked: true})
@@ -130,7 +133,21 @@ func (m Model) obstacle(choice keys.Action) string {
 			return fmt.Sprintf("You cannot allow %s: %s.", c.Entry.Name, c.Obstacle)
 		}
 	}
+	if choice == keys.AllowConfined && len(m.confinable()) == 0 {
+		return fmt.Sprintf("It cannot be confined: %v.", ticked[0].Entry.CheckConfinable())
+	}
 	return ""
+}
+
+// confinable lists the ticked entries that can be confined. The others go on waiting.
+func (m Model) confinable() []config.Entry {
+	var entries []config.Entry
+	for _, c := range m.ticked() {
+		if c.Entry.CheckConfinable() == nil {
+			entries = append(entries, c.Entry)
+		}
+	}
+	return entries
 }
 
 // Update implements screen.Screen.
@@ -141,6 +158,8 @@ func (m Model) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 		m.size = msg.Size
 	case screen.Refresh:
 		m.dropSettled(msg.Snapshot)
+	case confinement.Allowed:
+		m.drop(func(c candidate) bool { return slices.Contains(msg.Names, c.Entry.Name) })
 	case keys.Action:
 		effects = m.act(msg)
 	}
@@ -153,10 +172,14 @@ func (m Model) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 
 // dropSettled drops the servers that no longer wait. One whose entry has changed stays as it was shown.
 func (m *Model) dropSettled(snapshot *workspace.Snapshot) {
-	waiting := slices.DeleteFunc(slices.Clone(m.candidates), func(c candidate) bool {
+	m.drop(func(c candidate) bool {
 		server, err := snapshot.Find(c.Entry.Name)
 		return err != nil || server.Review == nil
 	})
+}
+
+func (m *Model) drop(isSettled func(candidate) bool) {
+	waiting := slices.DeleteFunc(slices.Clone(m.candidates), isSettled)
 	if len(waiting) < len(m.candidates) {
 		m.show(waiting)
 	}
@@ -178,7 +201,7 @@ func (m *Model) act(action keys.Action) screen.Effects {
 		m.pager.Move(ui.Down)
 	case keys.Enter:
 		return m.choose(buttons()[m.button].action)
-	case keys.AllowOnce, keys.AllowProject, keys.Deny, keys.NotNow:
+	case keys.AllowOnce, keys.AllowProject, keys.AllowConfined, keys.Deny, keys.NotNow:
 		return m.choose(action)
 	default:
 		m.move(action.Move())
@@ -199,6 +222,9 @@ func (m *Model) move(move ui.Move) {
 
 // choose applies a choice to the ticked servers, and goes on to the others.
 func (m *Model) choose(choice keys.Action) screen.Effects {
+	if choice == keys.AllowConfined {
+		return screen.Send(screen.Open{Dialog: confinement.Approve(m.confining, m.confinable())})
+	}
 	var entries []config.Entry
 	var others []candidate
 	for _, c := range m.candidates {

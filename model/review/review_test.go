@@ -8,6 +8,7 @@ import (
 	"patchbay/internal/test/panel"
 	"patchbay/internal/workspace"
 	"patchbay/mcp/config"
+	"patchbay/model/confinement"
 	"patchbay/model/review"
 	"patchbay/model/screen"
 	"patchbay/trust"
@@ -43,16 +44,17 @@ func show(t *testing.T, servers ...*workspace.Server) (*panel.Driver, *consent) 
 	}
 	snapshot := panel.Snapshot(servers...)
 	recorded := &consent{}
-	return panel.Drive(t, snapshot, review.New(recorded, snapshot.Sources, reviews), nil), recorded
+	prompt := review.New(recorded, confinement.Services{}, snapshot.Sources, reviews)
+	return panel.Drive(t, snapshot, prompt, nil), recorded
 }
 
 func TestAChoiceAppliesToTheTickedServers(t *testing.T) {
 	for keys, want := range map[string]string{
-		"o":               "once run-a run-b",
-		"p":               "project run-a run-b",
-		"d":               "deny a b",
-		"left left enter": "project run-a run-b",
-		"space o":         "once run-b",
+		"o":                    "once run-a run-b",
+		"p":                    "project run-a run-b",
+		"d":                    "deny a b",
+		"left left left enter": "project run-a run-b",
+		"space o":              "once run-b",
 	} {
 		t.Run(keys, func(t *testing.T) {
 			d, recorded := show(t, waiting("a"), waiting("b"))
@@ -82,5 +84,16 @@ func TestAnObstacleStopsAnApproval(t *testing.T) {
 	blocked.Review.Obstacle = "your administrator decides"
 	d, recorded := show(t, blocked)
 	Contains(t, panel.Requested[screen.Say](d.Press("o")).Text, "You cannot allow a: your administrator decides")
+	Equal(t, recorded.choice, "")
+}
+
+func TestOnlyALocalServerIsAllowedConfined(t *testing.T) {
+	remote := waiting("far")
+	remote.Review.Entry.Spec = config.Spec{Name: "far", Transport: config.HTTP, URL: "https://example.com/mcp"}
+	d, recorded := show(t, remote, waiting("near"))
+	Equal(t, panel.Requested[screen.Open](d.Press("c")).Dialog.Title(), "Allow near, confined")
+
+	d.Send(confinement.Allowed{Names: []string{"near"}}).Lacks("run-near")
+	Contains(t, panel.Requested[screen.Say](d.Press("c")).Text, `"far" is a remote server`)
 	Equal(t, recorded.choice, "")
 }

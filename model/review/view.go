@@ -1,6 +1,7 @@
 package review
 
 import (
+	"fmt"
 	"slices"
 
 	"patchbay/themes"
@@ -60,5 +61,12 @@ func (m Model) footer() []ui.Line {
 	if m.pager.HasMore() {
 		warning = views.MoreToRead()
 	}
-	return append([]ui.Line{warning}, ui.Buttons(m.size.Width, m.button, labels...)...)
+	// The choices are too many for one row. The padding lines up the second column.
+	const firstRow = 2
+	labels[0] = fmt.Sprintf("%-*s", len(labels[firstRow]), labels[0])
+	return slices.Concat(
+		[]ui.Line{warning},
+		ui.Buttons(m.size.Width, m.button, labels[:firstRow]...),
+		ui.Buttons(m.size.Width, m.button-firstRow, labels[firstRow:]...),
+	)
 }

@@ -10,6 +10,7 @@ import (
 	"patchbay/internal/test/panel"
 	"patchbay/mcp"
 	"patchbay/mcp/check"
+	"patchbay/model/confinement"
 	"patchbay/model/screen"
 	"patchbay/model/server"
 )
@@ -33,7 +34,7 @@ func (h *checkingHub) Check(context.Context, mcp.Caller, string) (check.Report, 
 func showChecked(t *testing.T, h *checkingHub) *panel.Driver {
 	s := twoTools()
 	s.Connection = 1
-	return panel.Drive(t, panel.Snapshot(s), server.New(t.Context(), h, s), nil)
+	return panel.Drive(t, panel.Snapshot(s), server.New(t.Context(), h, confinement.Services{}, s), nil)
 }
 
 func onConnection(number int64) screen.Refresh {

@@ -56,6 +56,7 @@ func configPage(server *workspace.Server, sources config.Sources) *ui.Page {
 	if server.Entry.Sharing.On {
 		page.Field("shared", ui.Text("one process serves all your clients"), ui.Muted("  H ends that"))
 	}
+	addConfinement(page, server.Entry, sources)
 	connected := server.Status == mcp.OK
 	if connected || server.Dir != "" {
 		page.Heading("Connection")
@@ -69,6 +70,18 @@ func configPage(server *workspace.Server, sources config.Sources) *ui.Page {
 		page.Text(themes.Text, server.Info.Instructions)
 	}
 	return page
+}
+
+func addConfinement(page *ui.Page, entry config.Entry, sources config.Sources) {
+	if !entry.Confinement.On {
+		if entry.CheckConfinable() == nil {
+			page.Field("confined", ui.Text("no: it has all your access"), ui.Muted("  b confines it"))
+		}
+		return
+	}
+	page.Heading("Confined", ui.Muted("  b changes or lifts that"))
+	views.Reach(page, entry.Confinement, sources.Home)
+	page.Field("its folder", ui.Text(sources.Home.Abbreviate(entry.Confinement.Folder)))
 }
 
 func describeRule(rule trust.Rule) string {

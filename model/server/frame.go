@@ -1,6 +1,7 @@
 package server
 
 import (
+	"slices"
 	"strconv"
 
 	"patchbay/mcp"
@@ -17,6 +18,9 @@ func (m Model) frame() ui.Pane {
 	}
 	status := ui.Line{views.Status(m.server.Status)}
 	transport := ui.Line{ui.Muted(string(m.server.Transport()))}
+	if m.server.Entry.Confinement.On {
+		transport = ui.Line{ui.Accent("confined")}
+	}
 	scope := ui.Line{ui.Muted(string(m.server.Entry.Scope))}
 	frame.Note = ui.Join(transport, scope, status)
 	if !frame.HasRoomForNote() {
@@ -46,13 +50,14 @@ func (m Model) paneBar(namesAll bool) ui.Line {
 func (m Model) header() []ui.Line {
 	var trouble ui.Page
 	views.Trouble(&trouble, m.server, m.sources)
-	if trouble.Len() == 0 {
+	inside := m.size.Inside()
+	refusals := m.refusals.Lines(inside.Width)
+	if trouble.Len() == 0 && len(refusals) == 0 {
 		return nil
 	}
-	inside := m.size.Inside()
 	lines := trouble.Indented(inside.Width)
 	if m.server.Status != mcp.OK && m.ShowsTools() {
-		return append(ui.AtMost(lines, inside.Height), nil)
+		return append(ui.AtMost(slices.Concat(refusals, lines), inside.Height), nil)
 	}
-	return append(ui.AtMost(lines, inside.Height/4), ui.Rule(inside.Width))
+	return slices.Concat(refusals, ui.AtMost(lines, inside.Height/4), []ui.Line{ui.Rule(inside.Width)})
 }

@@ -13,6 +13,7 @@ import (
 	"patchbay/mcp/config"
 	"patchbay/mcp/journal"
 	"patchbay/mcp/tool"
+	"patchbay/model/confinement"
 	"patchbay/model/keys"
 	"patchbay/model/screen"
 	"patchbay/ui"
@@ -59,18 +60,20 @@ func paneKeys() []keys.Action {
 
 // Model is a server's tab. Each pane is a screen of its own, and only the one in view is kept up to date.
 type Model struct {
-	server  *workspace.Server
-	sources config.Sources
-	panes   [paneCount]screen.Screen
-	current paneIndex
-	size    ui.Size
+	server    *workspace.Server
+	sources   config.Sources
+	confining confinement.Services
+	refusals  confinement.Notice
+	panes     [paneCount]screen.Screen
+	current   paneIndex
+	size      ui.Size
 	// paneSize is the size that the current pane was last given.
 	paneSize ui.Size
 }
 
 // New returns a server's tab. Its requests end with ctx.
-func New(ctx context.Context, hub Hub, server *workspace.Server) Model {
-	return Model{server: server, panes: [paneCount]screen.Screen{
+func New(ctx context.Context, hub Hub, confining confinement.Services, server *workspace.Server) Model {
+	return Model{server: server, confining: confining, panes: [paneCount]screen.Screen{
 		toolsIndex:     toolsPane{hub: hub},
 		resourcesIndex: listingsPane{ctx: ctx, hub: hub, index: resourcesIndex},
 		promptsIndex:   listingsPane{ctx: ctx, hub: hub, index: promptsIndex},
@@ -100,7 +103,8 @@ func (m Model) Keys() []keys.Shortcut {
 	if m.Typing() {
 		return m.pane().Keys()
 	}
-	return slices.Concat(m.pane().Keys(), keys.Hidden(keys.Left, keys.Right), keys.Hidden(paneKeys()...))
+	switching := append(keys.Hidden(keys.Left, keys.Right), keys.Hidden(paneKeys()...)...)
+	return slices.Concat(m.refusals.Keys(), m.pane().Keys(), switching)
 }
 
 // WheelAction implements screen.Scroller.
@@ -122,6 +126,9 @@ func (m Model) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 }
 
 func (m *Model) handle(msg tea.Msg) screen.Effects {
+	if effects, taken := m.refusals.Update(m.confining, msg); taken {
+		return effects
+	}
 	switch msg := msg.(type) {
 	case screen.Resize:
 		m.size = msg.Size
@@ -131,7 +138,8 @@ func (m *Model) handle(msg tea.Msg) screen.Effects {
 			m.server = server
 		}
 		m.sources = msg.Snapshot.Sources
-		return m.refreshPane()
+		searching := m.refusals.Refresh(m.confining, msg.Snapshot, m.server.Name)
+		return searching.And(m.refreshPane())
 	case SelectTool:
 		shown := m.show(toolsIndex)
 		return shown.And(m.send(toolsIndex, msg))
@@ -152,6 +160,8 @@ func (m *Model) act(action keys.Action) screen.Effects {
 	switch numbered := slices.Index(paneKeys(), action); {
 	case numbered >= 0:
 		return m.show(paneIndex(numbered))
+	case action == keys.Widen:
+		return m.refusals.Open(m.confining)
 	case action == keys.Left:
 		return m.show((m.current + paneCount - 1) % paneCount)
 	case action == keys.Right:

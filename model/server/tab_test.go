@@ -13,6 +13,7 @@ import (
 	"patchbay/mcp"
 	"patchbay/mcp/journal"
 	"patchbay/mcp/tool"
+	"patchbay/model/confinement"
 	"patchbay/model/screen"
 	"patchbay/model/server"
 	"patchbay/trust"
@@ -46,7 +47,7 @@ func twoTools() *workspace.Server {
 
 func show(t *testing.T, s *workspace.Server) (*panel.Driver, *hub) {
 	h := &hub{journal: journal.New("s", &redact.Redactor{}, func() {})}
-	return panel.Drive(t, panel.Snapshot(s), server.New(t.Context(), h, s), nil), h
+	return panel.Drive(t, panel.Snapshot(s), server.New(t.Context(), h, confinement.Services{}, s), nil), h
 }
 
 func refresh(s *workspace.Server) screen.Refresh { return screen.Refresh{Snapshot: panel.Snapshot(s)} }

@@ -29,6 +29,9 @@ func Review(page *ui.Page, review trust.Review, sources config.Sources) {
 			page.Hang(ui.Line{ui.Faint("· ")}, ui.Text(text))
 		}
 	}
+	if confinement := review.Entry.Confinement; confinement.On {
+		page.Field("confined", Grants(confinement.Grants, sources.Home)...)
+	}
 	if review.Obstacle != "" {
 		page.Gap()
 		page.Line(ui.Error("You cannot allow it: " + review.Obstacle + "."))

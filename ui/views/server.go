@@ -99,6 +99,10 @@ func nextStep(server *workspace.Server) string {
 		return ""
 	case server.Entry.Ambiguous != nil:
 		return "Press m to choose what the path means."
+	case server.Status == mcp.Failed && server.LacksVariable:
+		return "Press enter to give it a value, which is stored as a secret."
+	case server.Status == mcp.Failed && server.Entry.Confinement.On:
+		return "It is confined. Press b to see its grants, e to edit its entry, or r to try again."
 	case server.Status == mcp.Failed && server.Retrying:
 		return "patchbay will try again. Press r to try now, or e to edit its entry."
 	case server.Status == mcp.Failed:

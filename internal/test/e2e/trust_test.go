@@ -52,7 +52,7 @@ func TestEachChoiceAcrossARestart(t *testing.T) {
 	for name, test := range map[string]struct{ keys, now, afterRestart string }{
 		"once":               {keys: "o", now: "● ok", afterRestart: promptReady},
 		"for the project":    {keys: "p" + enter, now: "● ok", afterRestart: "● ok"},
-		"the same by arrows": {keys: left + left + enter, now: "● ok", afterRestart: "● ok"},
+		"the same by arrows": {keys: left + left + left + enter, now: "● ok", afterRestart: "● ok"},
 		"deny":               {keys: "d", now: "⊘ denied", afterRestart: "⊘ denied"},
 		"not now":            {keys: "n", now: "? untrusted", afterRestart: promptReady},
 		"escape":             {keys: esc, now: "? untrusted", afterRestart: promptReady},
