@@ -26,7 +26,7 @@ func text(s string) string {
 }
 
 // call runs a tool. One that it does not know returns its arguments, as "echo" does.
-// "return" and "sloppy" are not listed: a test adds them with a file of tools, or with "grow".
+// "return", "sloppy" and "get" are not listed: a test adds them with a file of tools, or with "grow".
 func (s *Server) call(ctx context.Context, r request) string {
 	arguments := r.params.Get("arguments")
 	switch r.params.Get("name").Str {
@@ -35,6 +35,8 @@ func (s *Server) call(ctx context.Context, r request) string {
 	case "write":
 		s.record("write:" + arguments.Get("text").Str)
 		return text("written")
+	case "get":
+		return text(get(ctx, arguments.Get("url").Str))
 	case "whoami":
 		return text(describeProcess())
 	case "sleep":
