@@ -77,3 +77,18 @@ func TestARefusedEditStoresNothing(t *testing.T) {
 	Fails(t, edits.Commit(edits.Moving(edit, edits.Moves(edit))), "already has")
 	Equal(t, w.Read(DotEnv), "")
 }
+
+func TestAMovedCredentialIsSealedWhereThereIsAKeyring(t *testing.T) {
+	w := NewWorld(t)
+	sources := w.Sources("")
+	sources.Home = sources.Home.WithSecrets(&Keyring{}, nil)
+	work := w.Open(workspace.Options{Sources: sources})
+	edit := work.Edits.Adding(config.User, draftWithToken())
+	moves := work.Edits.Moves(edit)
+	Must(t, work.Edits.Commit(work.Edits.Moving(edit, moves)))
+	Contains(t, work.Edits.ReportMoves(moves), "sealed")
+	Lacks(t, w.Read(UserFile)+w.Read(DotEnv), "sunshine")
+	launch, err := work.Launch("db")
+	Must(t, err)
+	Equal(t, launch.Env[0], config.Pair{Name: "TOKEN", Value: "sunshine"})
+}
