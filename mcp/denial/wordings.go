@@ -73,19 +73,29 @@ func wordings() []wording {
 	}
 }
 
-// maxLineBytes is more than an error with two long paths takes.
-const maxLineBytes = 4 << 10
+const (
+	// maxLineBytes is more than an error with two long paths takes.
+	maxLineBytes = 4 << 10
+	// maxLines bounds the work that a flood of errors can cause.
+	maxLines = 128
+)
 
 // parser finds refused paths in text. Its zero value is ready, and compiles the patterns when it first needs them.
 type parser struct {
 	patterns []*regexp.Regexp
+	// searched holds the lines that have been matched against the patterns.
+	searched []string
 }
 
-// mentions lists the refused paths in a text, in its order.
+// mentions lists the refused paths in a text, in its order. It skips the lines that it has searched before.
 func (p *parser) mentions(text string) []mention {
 	var all []mention
 	for line := range strings.Lines(text) {
-		if len(line) <= maxLineBytes && journal.MayTellOfRefusal(line) {
+		if len(p.searched) == maxLines {
+			break
+		}
+		if len(line) <= maxLineBytes && journal.MayTellOfRefusal(line) && !slices.Contains(p.searched, line) {
+			p.searched = append(p.searched, line)
 			all = append(all, p.inLine(strings.TrimSpace(line))...)
 		}
 	}
