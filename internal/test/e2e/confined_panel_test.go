@@ -45,7 +45,7 @@ func TestAllowConfinedAndMendAFailedStart(t *testing.T) {
 	term.press(enter).sees("it may not read ~/notes/plan.txt", "Press w")
 	term.press("w").sees("[x] read   ~/notes/plan.txt", "[ ] read   ~/notes ").press(enter).sees("● s ")
 	term.loses("it may not").press("4").sees("the-private-plan")
-	term.press("6").sees("the project and ~/notes/plan.txt")
+	term.press("6").sees("b changes or lifts that", "~/notes/plan.txt")
 	term.press("t").sees("allowed, confined", "read ~/notes/plan.txt").back("Config")
 	term.quit()
 
