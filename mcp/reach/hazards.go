@@ -2,8 +2,6 @@ package reach
 
 import (
 	"fmt"
-	"net"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +9,7 @@ import (
 
 	"patchbay/internal/settings"
 	"patchbay/internal/sys/confine"
+	"patchbay/internal/sys/egress"
 	"patchbay/internal/text/textfile"
 	"patchbay/mcp/config"
 )
@@ -18,7 +17,7 @@ import (
 // maxFoldersSearched bounds the search for repositories and configs in a folder that may be written.
 const maxFoldersSearched = 200
 
-// Hazards returns a sentence for each grant that undoes confinement, and for a project that does so by itself.
+// Hazards returns a sentence for each grant that undoes confinement.
 func Hazards(grants confine.Grants, home settings.Home, project string) []string {
 	p := locate(home, project)
 	var hazards []string
@@ -27,7 +26,6 @@ func Hazards(grants confine.Grants, home settings.Home, project string) []string
 			hazards = append(hazards, fmt.Sprintf("%s undoes confinement: %s.", what, reason))
 		}
 	}
-	add("Reading the project", p.readHazard(p.project))
 	for _, path := range grants.Read {
 		add("Reading "+home.Abbreviate(path), p.readHazard(textfile.Resolve(path)))
 	}
@@ -125,21 +123,11 @@ func mayBeConfig(name string) bool {
 	return strings.HasPrefix(name, ".") || slices.Contains(extensions, filepath.Ext(name))
 }
 
-// hostHazard judges a host by its spelling. A name is kept from such addresses when it is looked up.
-func hostHazard(host string) string {
-	if name, _, err := net.SplitHostPort(host); err == nil {
-		host = name
+// hostHazard judges a host by its spelling. The proxy keeps a public name from leading to a local address.
+func hostHazard(text string) string {
+	host, err := egress.ParseHost(text)
+	if err != nil || !host.IsLocal() {
+		return ""
 	}
-	host = strings.TrimSuffix(strings.ToLower(strings.Trim(host, "[]")), ".")
-	address, _ := netip.ParseAddr(host) // A name gives the zero address, which is none of these.
-	address = address.Unmap()
-	switch {
-	case address.IsLoopback() || address.IsUnspecified() || host == "localhost" || strings.HasSuffix(host, ".localhost"):
-		return "that is a service on this machine, which may trust whoever connects"
-	case address.IsLinkLocalUnicast():
-		return "cloud machines keep their credentials at such an address"
-	case address.IsPrivate():
-		return "that is inside your own network"
-	}
-	return ""
+	return "that is on this machine or its network, where a service may trust whoever connects"
 }

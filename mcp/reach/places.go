@@ -30,7 +30,7 @@ type places struct {
 	home settings.Home
 	// userDir is the home directory, and ownDir is patchbay's folder.
 	userDir, ownDir string
-	// project is "" for a server that has none.
+	// project is "" if there is none, or if it holds the home, since a server may not read such a project.
 	project string
 	keys    []string
 }
@@ -39,6 +39,9 @@ func locate(home settings.Home, project string) places {
 	p := places{home: home, userDir: textfile.Resolve(home.UserDir), ownDir: textfile.Resolve(home.Dir)}
 	if project != "" {
 		p.project = textfile.Resolve(project)
+	}
+	if within(p.project, p.userDir) {
+		p.project = ""
 	}
 	p.keys = placesIn(p.userDir, strings.Fields(keyNames))
 	return p
@@ -87,7 +90,7 @@ func overlap(a, b string) bool { return within(a, b) || within(b, a) }
 // realPath follows the links in a path. It returns "" if nothing is there.
 func realPath(path string) string {
 	target, err := filepath.EvalSymlinks(path)
-	if err != nil {
+	if err != nil || path == "" {
 		return ""
 	}
 	return target

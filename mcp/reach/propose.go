@@ -9,10 +9,9 @@ import (
 
 	"patchbay/internal/settings"
 	"patchbay/internal/sys/confine"
+	"patchbay/internal/sys/egress"
 	"patchbay/internal/sys/envvars"
-	"patchbay/internal/sys/proc"
 	"patchbay/internal/text/expand"
-	"patchbay/internal/text/textfile"
 	"patchbay/mcp/config"
 )
 
@@ -92,11 +91,7 @@ func (p proposer) program(command string) string {
 	if p.absolute(command) == "" {
 		return ""
 	}
-	path, err := proc.LookPath(command, p.dir, p.home.Shell.Get("PATH"))
-	if err != nil {
-		return ""
-	}
-	return realPath(path)
+	return realPath(lookUp(command, p.dir, p.home.Shell.Get("PATH")))
 }
 
 func (p proposer) reads() []string {
@@ -122,7 +117,8 @@ func (p proposer) reads() []string {
 func (p proposer) pathsIn(value string) []string {
 	pieces := []string{value}
 	if !config.IsURL(value) {
-		pieces = append(pieces, strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune("=,:", r) })...)
+		separates := func(r rune) bool { return strings.ContainsRune("=,:", r) }
+		pieces = append(pieces, strings.FieldsFunc(value, separates)...)
 	}
 	var paths []string
 	for _, piece := range pieces {
@@ -223,12 +219,9 @@ func (p proposer) wishedWrites(wishes gjson.Result) []string {
 	var paths []string
 	for _, wish := range wishes.Get("filesystem.allowWrite").Array() {
 		path := p.absolute(p.expand(strings.TrimSuffix(wish.Str, "/**")))
-		if path == "" || strings.Contains(path, "*") {
-			continue
-		}
-		path = textfile.Resolve(path)
-		if !within(p.ownDir, path) {
-			paths = append(paths, path)
+		// Only what exists can be granted.
+		if exists(path) && !within(p.ownDir, realPath(path)) {
+			paths = append(paths, realPath(path))
 		}
 	}
 	return outermost(paths)
@@ -245,9 +238,9 @@ func wishedHosts(wishes gjson.Result) []string {
 // validHosts sorts the hosts that could be granted, and drops the rest.
 func validHosts(hosts []string) []string {
 	var valid []string
-	for _, host := range hosts {
-		if host != "" {
-			valid = append(valid, strings.ToLower(host))
+	for _, text := range hosts {
+		if host, err := egress.ParseHost(text); err == nil {
+			valid = append(valid, host.String())
 		}
 	}
 	slices.Sort(valid)

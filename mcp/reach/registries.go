@@ -3,7 +3,6 @@ package reach
 import (
 	"cmp"
 	"maps"
-	"net"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -186,8 +185,5 @@ func hostOf(address string) string {
 	if err != nil {
 		return ""
 	}
-	if parsed.Port() == "" {
-		return parsed.Hostname()
-	}
-	return net.JoinHostPort(parsed.Hostname(), parsed.Port())
+	return parsed.Host
 }

@@ -3,13 +3,13 @@ package reach
 import (
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"patchbay/internal/settings"
 	"patchbay/internal/sys/envvars"
-	"patchbay/internal/sys/proc"
 	"patchbay/mcp/config"
 )
 
@@ -72,7 +72,7 @@ func (f *finder) follow(command string) {
 		return
 	}
 	f.seen[command] = true
-	named := f.lookUp(command)
+	named := lookUp(command, f.dir, f.env.Get("PATH"))
 	program := realPath(named)
 	head := readHead(program)
 	isScript := strings.HasPrefix(head, "#!")
@@ -89,13 +89,25 @@ func (f *finder) follow(command string) {
 	}
 }
 
-// lookUp finds a command as the server would. It returns "" if there is no such program.
-func (f *finder) lookUp(command string) string {
-	path, err := proc.LookPath(command, f.dir, f.env.Get("PATH"))
-	if err != nil {
-		return ""
+// lookUp finds a command for a server that starts in dir, or returns "". Unlike proc.LookPath it opens nothing, so a
+// pipe in a program's place cannot block it.
+func lookUp(command, dir, searchPath string) string {
+	folders := filepath.SplitList(searchPath)
+	if filepath.Base(command) != command {
+		folders = []string{filepath.Dir(command)}
 	}
-	return path
+	for _, folder := range folders {
+		if folder == "" {
+			continue
+		}
+		if !filepath.IsAbs(folder) {
+			folder = filepath.Join(dir, folder)
+		}
+		if path, err := exec.LookPath(filepath.Join(folder, filepath.Base(command))); err == nil {
+			return path
+		}
+	}
+	return ""
 }
 
 func (f *finder) followScript(head string) {
