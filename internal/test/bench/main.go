@@ -4,6 +4,7 @@
 // Run it from the repository's root: go run ./internal/test/bench. docs/performance.md has the method.
 //
 // With -headline it measures several clients on real servers (headline.go).
+// With -confinement it measures what confinement adds to a server (confinement.go).
 // To compare this tree with an earlier release and nothing else, add -peers=false -baseline BINARY.
 package main
 
@@ -17,11 +18,12 @@ import (
 )
 
 type options struct {
-	runs     int
-	only     string
-	peers    bool
-	headline bool
-	baseline string
+	runs        int
+	only        string
+	peers       bool
+	headline    bool
+	confinement bool
+	baseline    string
 	// built is the folder with the programs. It is set only inside the namespaces.
 	built string
 }
@@ -33,6 +35,7 @@ func main() {
 	flag.StringVar(&opts.only, "only", "", "do only the works, or routes of the headline, whose name has this `text`")
 	flag.BoolVar(&opts.peers, "peers", true, "measure the peers that are on PATH")
 	flag.BoolVar(&opts.headline, "headline", false, "measure real servers, in place of those that answer at once")
+	flag.BoolVar(&opts.confinement, "confinement", false, "measure what confinement adds, beside sandbox-runtime")
 	flag.Func("baseline", "measure this `binary` of patchbay too", func(path string) error {
 		absolute, err := filepath.Abs(path)
 		opts.baseline = absolute
@@ -54,6 +57,9 @@ func run(opts options) error {
 	}
 	if err := prepareNamespaces(); err != nil {
 		return err
+	}
+	if opts.confinement {
+		return runConfinement(opts)
 	}
 	if opts.headline {
 		return runHeadline(opts)
