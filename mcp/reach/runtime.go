@@ -10,6 +10,7 @@ import (
 
 	"patchbay/internal/settings"
 	"patchbay/internal/sys/envvars"
+	"patchbay/internal/sys/network"
 	"patchbay/mcp/config"
 )
 
@@ -20,9 +21,6 @@ const (
 	maxLookups = 64
 	elfMagic   = "\x7fELF"
 )
-
-// certificateVariables name the authorities that the person trusts.
-const certificateVariables = "SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE"
 
 // Needs is what a server's program needs in order to start.
 type Needs struct {
@@ -48,9 +46,12 @@ func Runtime(launch config.Launch, env envvars.Map, home settings.Home) Needs {
 	if startsOthers(launch.Command) {
 		f.followCommands(strings.Join(launch.Args, " "))
 	}
-	for _, variable := range strings.Fields(certificateVariables) {
-		// The entry's own value for one of these could name any file.
-		f.open(home.Shell.Get(variable))
+	// The entry's own value for one of these variables could name any file.
+	own := home.ShellWithNetwork()
+	for _, variable := range network.CertificateNames() {
+		for _, path := range filepath.SplitList(own.Get(variable)) {
+			f.open(path)
+		}
 	}
 	f.needs.Read = outermost(f.needs.Read)
 	return f.needs
