@@ -15,6 +15,7 @@ const nodeScript = `node -e '
 const fs = require("fs"), os = require("os"), { spawn, execSync } = require("child_process");
 const file = os.tmpdir() + "/file";
 fs.writeFileSync(file, "x"); fs.chmodSync(file, 0o755); fs.utimesSync(file, 1, 1); fs.copyFileSync(file, file + "2");
+if (!(process.memoryUsage().heapUsed > 0 && process.memoryUsage.rss() > 0)) process.exit(1);
 fs.watch(".").close(); os.cpus(); os.userInfo(); execSync("true");
 spawn("sleep", ["60"]).on("exit", () => console.log("worked")).kill();
 '`
@@ -50,6 +51,7 @@ func TestInteropRuntimesWorkConfined(t *testing.T) {
 			t.Run(fmt.Sprint(program, " on Landlock ", version), func(t *testing.T) {
 				s := newScene(t)
 				s.version = min(s.version, version)
+				s.policy.Private += " with spaces"
 				path, err := exec.LookPath(program)
 				Must(t, err)
 				prefix := filepath.Dir(filepath.Dir(path))

@@ -47,5 +47,5 @@ func preparePrivate(private string, env envvars.Map) error {
 	}
 	// npm reads its variables in either case.
 	delete(env, "NPM_CONFIG_CACHE")
-	return nil
+	return preloadNode(root, env)
 }

@@ -146,6 +146,12 @@ func TestEnvironmentReachesTheProgramAndNotTheLauncher(t *testing.T) {
 	Equal(t, s.shell(`printf %s "$GODEBUG $ODD $GOGC"`), "inittrace=1 \xff\n ")
 }
 
+func TestEntrysOwnNodeOptionsAreKept(t *testing.T) {
+	s := newScene(t)
+	s.env = append(s.env, "NODE_OPTIONS=--no-warnings")
+	Contains(t, s.shell("echo $NODE_OPTIONS"), `--require "`+s.policy.Private, `" --no-warnings`)
+}
+
 func TestInterpreterThatIsNotGrantedIsExplained(t *testing.T) {
 	s := newScene(t)
 	Must(t, os.Chmod(s.path(".ssh/key"), 0o700))
