@@ -92,11 +92,14 @@ func sandboxRuntimeEnclosures(opts options, plain server) ([]*enclosure, error) 
 	if err != nil {
 		return nil, err
 	}
-	srt.logVersion()
 	srt.files = map[string]string{
 		"none.json": fmt.Sprintf(sandboxSettings, ""),
 		"host.json": fmt.Sprintf(sandboxSettings, `"`+benchHost+`"`),
 	}
+	if err := srt.writeFiles(); err != nil {
+		return nil, err
+	}
+	srt.logVersion()
 	wrapped := func(settings string) server {
 		s := plain
 		s.command = srt.program
@@ -106,7 +109,7 @@ func sandboxRuntimeEnclosures(opts options, plain server) ([]*enclosure, error) 
 	}
 	without, withoutErr := newEnclosure(opts, srt.name, wrapped("none.json"), nil)
 	with, withErr := newEnclosure(opts, srt.name+", one host", wrapped("host.json"), nil)
-	return []*enclosure{without, with}, errors.Join(srt.writeFiles(), withoutErr, withErr)
+	return []*enclosure{without, with}, errors.Join(withoutErr, withErr)
 }
 
 // newEnclosure gives this build a home with one server. It runs the command setUp there, unless that is nil.
