@@ -80,6 +80,10 @@ func checkLineEndings(path string) error {
 
 // firstLine returns "" for a file that cannot be read, since a program may be executable and yet not readable.
 func firstLine(path string) string {
+	// Opening a named pipe would wait for a writer.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return ""
