@@ -29,6 +29,9 @@ type Activity struct {
 	Progress *tool.Progress
 }
 
+// HasMiddleware reports whether the run's results pass through middleware, which its activity does not.
+func (r *Run) HasMiddleware() bool { return len(r.agent.Middleware) > 0 }
+
 // runWatched runs a call, and reports its activity until it returns.
 func (r *Run) runWatched(ctx context.Context, target *tools.Tool, call tools.Call) tools.Result {
 	recorder := &activityRecorder{}

@@ -85,6 +85,11 @@ func (r *Run) loadState(ctx context.Context, store *threads.Store) error {
 	if err != nil {
 		return err
 	}
+	if r.Check != nil {
+		if err := r.Check(r.Thread, state); err != nil {
+			return err
+		}
+	}
 	if r.Resume != nil {
 		if err := r.Resume.check(state.Waiting()); err != nil {
 			return err

@@ -21,6 +21,9 @@ func (r *Run) takeRequest(ctx context.Context) error {
 	if r.Resume != nil {
 		return r.takeDecisions(ctx)
 	}
+	if r.Dismiss {
+		return r.dismissTurn(ctx)
+	}
 	r.notifyOfUnmatchedPatterns()
 	if len(r.Input) == 0 {
 		return nil
@@ -30,10 +33,7 @@ func (r *Run) takeRequest(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, call := range r.State.Waiting().Asks() {
-		r.notify("%s was waiting for approval, and is not run.", call.Name)
-	}
-	if err := r.closeOpenCalls(ctx); err != nil {
+	if err := r.skipOpenCalls(ctx); err != nil {
 		return err
 	}
 	for _, message := range messages {
@@ -42,6 +42,21 @@ func (r *Run) takeRequest(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// skipOpenCalls closes the calls that the person has passed over, and tells them of those that waited for approval.
+func (r *Run) skipOpenCalls(ctx context.Context) error {
+	for _, call := range r.State.Waiting().Asks() {
+		r.notify("%s was waiting for approval, and is not run.", call.Name)
+	}
+	return r.closeOpenCalls(ctx)
+}
+
+func (r *Run) dismissTurn(ctx context.Context) error {
+	if err := r.skipOpenCalls(ctx); err != nil {
+		return err
+	}
+	return r.store(threads.Step{Dismissed: true})
 }
 
 // screenInput passes the person's messages through middleware.

@@ -100,7 +100,7 @@ func (r *Run) loop(ctx context.Context) error {
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case len(r.State.Messages) == 0:
+		case len(r.State.Messages) == 0, r.State.Dismissed:
 			return nil
 		case r.State.Answered():
 			r.notifyIfCutShort(r.lastMessage())

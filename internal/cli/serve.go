@@ -29,6 +29,7 @@ type serveOptions struct {
 	listen     string
 	store      string
 	model      string
+	origins    serve.Origins
 	maxRuns    int
 	runTimeout time.Duration
 	drain      time.Duration
@@ -54,6 +55,7 @@ func newServeCommand(a *app) *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&opts.listen, "listen", "127.0.0.1:8123", "the `address` to listen on")
 	flags.StringVarP(&opts.model, "model", "M", "", "the `provider:model` to use, in place of the folder's")
+	flags.Var(&opts.origins, "cors-origin", "let the pages of an `origin` call from a browser (repeatable)")
 	flags.IntVar(&opts.maxRuns, "max-runs", 256, "how many runs may be under way at once")
 	flags.DurationVar(&opts.runTimeout, "run-timeout", 15*time.Minute, "how long one run may take")
 	flags.DurationVar(&opts.drain, "drain", 25*time.Second, "how long runs may go on after SIGTERM")
@@ -100,6 +102,7 @@ func runServe(ctx context.Context, a *app, opts serveOptions) error {
 		Agent:        assembled.Agent,
 		Store:        store,
 		Identity:     identity,
+		Origins:      opts.origins,
 		MaxRuns:      opts.maxRuns,
 		RunTimeout:   opts.runTimeout,
 		DrainTimeout: opts.drain,

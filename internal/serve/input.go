@@ -14,16 +14,17 @@ import (
 )
 
 const (
-	maxInputMessages = 100
-	maxContextBytes  = 16 << 10
+	maxInputMessages  = 100
+	maxContextBytes   = 16 << 10
+	maxMessageIDBytes = 256
+	// endNode is LangGraph's name for the end of a graph.
+	endNode = "__end__"
 )
 
 // readRunRequest reads what a caller asks of a run. That is new messages, or decisions, or neither to go on from where
 // the thread stopped.
 func readRunRequest(r request) (agent.Request, error) {
-	err := r.refuseOptions(
-		"interrupt_before", "interrupt_after", "checkpoint", "checkpoint_id", "webhook", "after_seconds",
-	)
+	err := r.refuseOptions("interrupt_before", "interrupt_after", "webhook", "after_seconds")
 	if err != nil {
 		return agent.Request{}, err
 	}
@@ -36,12 +37,26 @@ func readRunRequest(r request) (agent.Request, error) {
 	}
 	asked := agent.Request{Mode: agent.Manual, Context: runContext}
 	switch {
+	case endsTurn(r.body["command"]):
+		asked.Dismiss = true
 	case isGiven(r.body["command"]):
 		asked.Resume, err = readResume(r.body["command"])
 	case isGiven(r.body["input"]):
 		asked.Input, err = readMessages(r.body["input"].Get("messages"))
 	}
+	if err != nil {
+		return agent.Request{}, err
+	}
+	assumed, err := readPremises(r, asked.Input)
+	asked.Check = assumed.check
 	return asked, err
+}
+
+// endsTurn reports whether a command only jumps to the end of the graph, as a page does to resolve an interrupt.
+func endsTurn(command gjson.Result) bool {
+	targets := command.Get("goto").Array()
+	doesMore := isGiven(command.Get("resume")) || isGiven(command.Get("update"))
+	return len(targets) == 1 && targets[0].Str == endNode && !doesMore
 }
 
 // checkRunBody catches the mistakes that would otherwise start a run which does something else than the caller meant.
@@ -94,7 +109,7 @@ func readResume(command gjson.Result) (*agent.Resume, error) {
 	decisions := answer.Get("decisions")
 	if !decisions.IsArray() || isGiven(command.Get("update")) || isGiven(command.Get("goto")) {
 		return nil, invalid(`command must be {"resume": {"decisions": [...]}}, ` +
-			`or {"resume": {INTERRUPT_ID: {"decisions": [...]}}}`)
+			`{"resume": {INTERRUPT_ID: {"decisions": [...]}}}, or {"goto": "__end__"}`)
 	}
 	resume := &agent.Resume{Plan: interruptID}
 	for _, decision := range decisions.Array() {
@@ -132,6 +147,9 @@ func readDecision(decision gjson.Result) agent.Decision {
 func readMessages(list gjson.Result) ([]llm.Message, error) {
 	var messages []llm.Message
 	for _, item := range list.Array() {
+		if isPlaceholder(item) {
+			continue
+		}
 		role, content := splitMessage(item)
 		if !isUserRole(role) {
 			const format = `input takes only messages whose role is "user", and one has %q; ` +
@@ -139,6 +157,10 @@ func readMessages(list gjson.Result) ([]llm.Message, error) {
 			return nil, invalid(format, role)
 		}
 		message, err := readContent(content)
+		if err != nil {
+			return nil, err
+		}
+		message.ID, err = readMessageID(item)
 		if err != nil {
 			return nil, err
 		}
@@ -165,6 +187,21 @@ func splitMessage(item gjson.Result) (role string, content gjson.Result) {
 		return item.Get("id|@reverse|0").Str, item.Get("kwargs.content")
 	}
 	return role, item.Get("content")
+}
+
+// readMessageID returns the id by which a page knows the message that it is already showing, or "".
+func readMessageID(item gjson.Result) (string, error) {
+	id := item.Get("id")
+	if item.Get("kwargs").IsObject() {
+		id = item.Get("kwargs.id")
+	}
+	if !item.IsObject() || !isGiven(id) {
+		return "", nil
+	}
+	if id.Type != gjson.String || len(id.Str) > maxMessageIDBytes {
+		return "", invalid("a message's id must be a string of at most %d bytes", maxMessageIDBytes)
+	}
+	return id.Str, nil
 }
 
 func isUserRole(role string) bool {
@@ -199,6 +236,10 @@ func readContent(content gjson.Result) (llm.Message, error) {
 func readImage(part gjson.Result) (llm.Image, error) {
 	address := cmp.Or(part.Get("image_url.url").Str, part.Get("image_url").Str)
 	_, encoded, _ := strings.Cut(address, ";base64,")
+	if part.Get("type").Str == "image" {
+		// LangChain's own blocks have the data by itself, under one name in JavaScript and another in Python.
+		encoded = cmp.Or(part.Get("data").Str, part.Get("base64").Str)
+	}
 	// NewImage judges whatever could be decoded.
 	data, _ := base64.StdEncoding.DecodeString(encoded)
 	image, usable := llm.NewImage(data)

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -63,15 +64,15 @@ type usage struct {
 	Total  int `json:"total_tokens"`
 }
 
-// messageID names a message by its place in its thread, since stored messages have no ids.
+// messageID names a message by its place in its thread, since only a caller's own come with an id.
 func messageID(threadID string, index int) string {
 	return fmt.Sprintf("%s-%d", threadID, index)
 }
 
 // messageOf converts the message at an index of a thread.
 func messageOf(threadID string, all []llm.Message, index int) message {
-	id := messageID(threadID, index)
 	stored := all[index]
+	id := cmp.Or(stored.ID, messageID(threadID, index))
 	switch stored.Role {
 	case llm.Assistant:
 		return answerOf(id, stored)

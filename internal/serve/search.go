@@ -105,9 +105,19 @@ func (f threadFilter) matches(thread threads.Thread) bool {
 	if f.status != "" && f.status != thread.Status {
 		return false
 	}
-	for key, wanted := range f.metadata {
-		stored := gjson.Get(thread.Metadata, gjson.Escape(key))
-		if jsontext.Canonical(stored.Raw) != jsontext.Canonical(wanted.Raw) {
+	return hasMetadata(thread.Metadata, f.metadata)
+}
+
+// hasMetadata reports whether a JSON object has each of the wanted members. Chat pages list their threads by the
+// agent's name or id. It answers to any, so an object that names no agent matches them all.
+func hasMetadata(metadata string, wanted map[string]gjson.Result) bool {
+	for key, value := range wanted {
+		stored := gjson.Get(metadata, gjson.Escape(key))
+		namesAgent := key == "graph_id" || key == "assistant_id"
+		if namesAgent && !isGiven(stored) {
+			continue
+		}
+		if jsontext.Canonical(stored.Raw) != jsontext.Canonical(value.Raw) {
 			return false
 		}
 	}

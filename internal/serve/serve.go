@@ -30,6 +30,8 @@ type Options struct {
 	Agent    *agent.Agent
 	Store    *threads.Store
 	Identity Identity
+	// Origins may call the server from a browser.
+	Origins Origins
 	// MaxRuns is how many runs may be under way at once.
 	MaxRuns int
 	// RunTimeout is how long one run may take.
@@ -65,7 +67,7 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) error {
 	defer s.eraser.stop()
 
 	web := &http.Server{
-		Handler:           s.routes(),
+		Handler:           opts.Origins.allow(s.routes()),
 		ReadHeaderTimeout: readTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaderBytes,
@@ -96,8 +98,9 @@ type handler func(request) error
 
 func (s *server) routes() http.Handler {
 	mux := http.NewServeMux()
-	// The health check is the only route that needs no identity.
+	// These routes need no identity.
 	mux.HandleFunc("GET /ok", checkHealth)
+	mux.HandleFunc("GET /info", getInfo)
 
 	route := func(pattern string, handle handler) {
 		mux.Handle(pattern, s.identified(handle))
@@ -105,11 +108,14 @@ func (s *server) routes() http.Handler {
 	route("POST /threads", s.createThread)
 	route("POST /threads/search", s.searchThreads)
 	route("GET /threads/{id}", s.onThread(s.getThread))
+	route("PATCH /threads/{id}", s.onThread(s.updateThread))
 	route("DELETE /threads/{id}", s.onThread(s.deleteThread))
 	route("GET /threads/{id}/state", s.onThread(s.getState))
 	route("POST /threads/{id}/runs/wait", s.waitForRun)
 	route("POST /threads/{id}/runs/stream", s.streamRun)
 	route("POST /threads/{id}/runs/{run}/cancel", s.onThread(s.cancelRun))
+	s.addHistoryRoutes(route)
+	addAssistantRoutes(route)
 	route("/", refuseUnknownRoute)
 	return mux
 }

@@ -3,7 +3,6 @@ package serve
 import (
 	"cmp"
 	"encoding/json"
-	"strconv"
 	"time"
 
 	"patchbay/internal/agent/threads"
@@ -121,16 +120,16 @@ type stateBody struct {
 	Tasks      []task          `json:"tasks"`
 	Interrupts []interrupt     `json:"interrupts"`
 	Metadata   json.RawMessage `json:"metadata"`
-	CreatedAt  time.Time       `json:"created_at"`
-	Checkpoint checkpoint      `json:"checkpoint"`
-	// Parent is always null, because a thread cannot go back to an earlier state.
-	Parent *checkpoint `json:"parent_checkpoint"`
+	// CreatedAt is null for all but the latest state.
+	CreatedAt  *time.Time  `json:"created_at"`
+	Checkpoint checkpoint  `json:"checkpoint"`
+	Parent     *checkpoint `json:"parent_checkpoint"`
 }
 
 type task struct {
 	ID   string `json:"id"`
 	Name node   `json:"name"`
-	// Error is always null.
+	// Error is null unless the last run failed at this task.
 	Error      *string     `json:"error"`
 	Interrupts []interrupt `json:"interrupts"`
 }
@@ -147,6 +146,9 @@ func stateBodyOf(thread threads.Thread, state *threads.State) stateBody {
 	tasks := make([]task, len(next))
 	for i, name := range next {
 		tasks[i] = task{ID: messageID(thread.ID, len(state.Messages)), Name: name, Interrupts: interrupts}
+		if thread.Status == threads.Failed {
+			tasks[i].Error = new("the last run failed; a run with no input tries again")
+		}
 	}
 	return stateBody{
 		Values:     valuesOf(thread.ID, state),
@@ -154,8 +156,9 @@ func stateBodyOf(thread threads.Thread, state *threads.State) stateBody {
 		Tasks:      tasks,
 		Interrupts: interrupts,
 		Metadata:   json.RawMessage(thread.Metadata),
-		CreatedAt:  thread.Updated.UTC(),
-		Checkpoint: checkpoint{Thread: thread.ID, ID: strconv.Itoa(len(state.Steps))},
+		CreatedAt:  new(thread.Updated.UTC()),
+		Checkpoint: checkpointAt(thread.ID, len(state.Steps)),
+		Parent:     parentOf(thread.ID, state),
 	}
 }
 
@@ -164,7 +167,7 @@ func nextNodes(state *threads.State) []node {
 	switch {
 	case len(state.Open) > 0:
 		return []node{toolsNode}
-	case len(state.Messages) > 0 && !state.Answered():
+	case len(state.Messages) > 0 && !state.Answered() && !state.Dismissed:
 		return []node{modelNode}
 	default:
 		return []node{}

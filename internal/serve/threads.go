@@ -3,7 +3,9 @@ package serve
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
@@ -129,6 +131,44 @@ func readMetadata(metadata gjson.Result, caller Caller) (string, error) {
 		kept.Set(key, value.Raw)
 	}
 	return kept.String(), nil
+}
+
+// updateThread adds to a thread's metadata. A key that it has already gets the new value.
+func (s *server) updateThread(r request, thread threads.Thread) error {
+	if err := r.refuseOptions("ttl"); err != nil {
+		return err
+	}
+	added, err := readMetadata(r.body["metadata"], r.caller)
+	if err != nil {
+		return err
+	}
+	merge := func(stored string) (string, error) { return mergeMetadata(stored, added) }
+	thread, err = s.Store.ChangeMetadata(r.Context(), thread.ID, merge)
+	if err != nil {
+		return err
+	}
+	if r.Header.Get("Prefer") == "return=minimal" {
+		r.response.WriteHeader(http.StatusNoContent)
+		return nil
+	}
+	return s.getThread(r, thread)
+}
+
+func mergeMetadata(stored, added string) (string, error) {
+	members := jsontext.Fields(gjson.Parse(stored))
+	if members == nil {
+		return added, nil
+	}
+	maps.Copy(members, jsontext.Fields(gjson.Parse(added)))
+	var merged jsontext.Object
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		merged.Set(key, members[key].Raw)
+	}
+	text := merged.String()
+	if len(text) > maxMetadataBytes {
+		return "", invalid("the thread's metadata would be larger than the limit of %d KiB", maxMetadataBytes>>10)
+	}
+	return text, nil
 }
 
 // loadState masks the secrets that were not yet known when the thread was stored.

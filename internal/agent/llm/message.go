@@ -54,6 +54,8 @@ func (u Usage) Plus(other Usage) Usage {
 
 // Message is one turn of a conversation, in a form that is the same for all providers. It is a stored format.
 type Message struct {
+	// ID is what a caller over HTTP has named their message, or "". No model is shown it.
+	ID   string `json:"id,omitempty"`
 	Role Role   `json:"role"`
 	Text string `json:"text,omitempty"`
 	// Attached goes with a person's message, and is not their own words.

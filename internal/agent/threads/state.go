@@ -20,6 +20,8 @@ type State struct {
 	Started []string
 	// Plan is the latest plan for the open calls, or nil.
 	Plan *Plan
+	// Dismissed means that the person has ended the last turn, so that nothing is left to do.
+	Dismissed bool
 	// Answers and Calls count the model's messages and the calls in them.
 	Answers, Calls int
 	// Sandbox is what the latest step about the sandbox says, or nil.
@@ -40,6 +42,9 @@ func (s *State) Apply(step Step) {
 	if step.Plan != nil {
 		s.Plan = step.Plan
 	}
+	if step.Dismissed {
+		s.Dismissed = true
+	}
 	if step.Summary != nil {
 		s.Summary = *step.Summary
 	}
@@ -56,6 +61,7 @@ func (s *State) Apply(step Step) {
 
 func (s *State) addMessage(message llm.Message, runContext map[string]string) {
 	s.Messages = append(s.Messages, message)
+	s.Dismissed = false
 	switch message.Role {
 	case llm.User:
 		s.Context = runContext
@@ -69,6 +75,18 @@ func (s *State) addMessage(message llm.Message, runContext map[string]string) {
 		s.Started = nil
 		s.Plan = nil
 	}
+}
+
+// Earlier is the state after its first steps. It has no plan, since nothing waits in the past.
+func (s *State) Earlier(steps int) *State {
+	earlier := &State{}
+	for _, step := range s.Steps[:steps] {
+		earlier.Apply(step)
+	}
+	// Masked hides secrets in the arguments of these messages, and not in those of the steps.
+	copy(earlier.Messages, s.Messages)
+	earlier.Plan = nil
+	return earlier
 }
 
 // Answered reports whether the thread ends with an answer that the model has finished.

@@ -35,6 +35,9 @@ type Step struct {
 	// Change is what the one call in Started is about to do to a file.
 	Change *Change `json:"change,omitempty"`
 
+	// Dismissed means that the person has ended the turn, and wants no answer to it.
+	Dismissed bool `json:"dismissed,omitempty"`
+
 	Summary *Summary `json:"summary,omitempty"`
 	Sandbox *Sandbox `json:"sandbox,omitempty"`
 }
