@@ -16,6 +16,8 @@ type Run struct {
 	Request
 	ID    string
 	State *threads.State
+	// BeforeRelease is told how the run has ended, while the run still has its thread. It may be nil.
+	BeforeRelease func(Outcome, error)
 
 	agent        *Agent
 	thread       threads.Thread
@@ -61,6 +63,9 @@ func (r *Run) Finish(ctx context.Context) (Outcome, error) {
 		outcome.Answer = r.lastMessage().Text
 	}
 	r.releaseSandbox()
+	if r.BeforeRelease != nil {
+		r.BeforeRelease(outcome, err)
+	}
 	r.lease.Release(status)
 	return outcome, err
 }

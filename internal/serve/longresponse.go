@@ -65,3 +65,9 @@ func (l *longResponse) close() {
 	l.ended = true
 	l.heartbeat.Stop()
 }
+
+// abort keeps the response's end from being written, so that the client sees a broken connection.
+func (l *longResponse) abort() {
+	l.close()
+	_ = http.NewResponseController(l.response).SetWriteDeadline(time.Now().Add(-time.Second))
+}

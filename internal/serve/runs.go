@@ -1,176 +1,184 @@
 package serve
 
 import (
-	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
-	"time"
 
-	"patchbay/internal/agent"
 	"patchbay/internal/agent/threads"
 )
 
-// cancelPollInterval is how often the store is asked whether a cancelled run has ended.
-const cancelPollInterval = 20 * time.Millisecond
+// strategy is what a new run does about one that is under way on its thread.
+type strategy string
 
-// runReporter writes the response to a request for a run.
-type runReporter interface {
-	// start sends the response's head. It is called only once the run has begun, so that a refusal keeps its status.
-	start(run *agent.Run)
-	// finish completes the response. The failure is nil if the run has worked, or waits for a person.
-	finish(run *agent.Run, failure *runError)
+const (
+	rejectStrategy    strategy = "reject"
+	interruptStrategy strategy = "interrupt"
+	// These two are accepted on a thread that is free, where they make no difference.
+	enqueueStrategy  strategy = "enqueue"
+	rollbackStrategy strategy = "rollback"
+)
+
+// maxAssistantBytes bounds the assistant's id, which is stored only to be given back.
+const maxAssistantBytes = 256
+
+// runOptions is how a run was asked for. It is a stored format.
+type runOptions struct {
+	Assistant string          `json:"assistant,omitempty"`
+	Metadata  json.RawMessage `json:"metadata,omitempty"`
+	Strategy  strategy        `json:"strategy,omitempty"`
+	// Resumable means that the run's events are stored.
+	Resumable bool `json:"resumable,omitempty"`
+}
+
+// delivery is the way in which a caller gets the outcome of a run that they start.
+type delivery int
+
+const (
+	asResult delivery = iota
+	asStream
+	inBackground
+)
+
+// addRunRoutes lists the routes that start runs, and those for a run that has been started.
+func (s *server) addRunRoutes(route func(string, handler)) {
+	for _, prefix := range []string{"/threads/{id}", ""} {
+		route("POST "+prefix+"/runs", s.createRun)
+		route("POST "+prefix+"/runs/wait", s.waitForRun)
+		route("POST "+prefix+"/runs/stream", s.streamRun)
+		route("GET "+prefix+"/runs/{run}", s.onRun(s.getRun))
+		route("DELETE "+prefix+"/runs/{run}", s.onRun(s.deleteRun))
+		route("GET "+prefix+"/runs/{run}/join", s.onRun(s.joinRun))
+		route("GET "+prefix+"/runs/{run}/stream", s.onRun(s.joinStream))
+		route("POST "+prefix+"/runs/{run}/cancel", s.onRun(s.cancelRun))
+	}
+	route("GET /threads/{id}/runs", s.onThread(s.listRuns))
+}
+
+func (s *server) createRun(r request) error {
+	live, err := s.startRun(r, inBackground)
+	if err != nil {
+		return err
+	}
+	locateRun(r, live.record, "")
+	writeJSON(r.response, http.StatusOK, runBodyOf(live.record))
+	return nil
 }
 
 func (s *server) waitForRun(r request) error {
-	return s.run(r, &resultReporter{response: r.response})
+	live, err := s.startRun(r, asResult)
+	if err != nil {
+		return err
+	}
+	s.sendResult(r, live)
+	return nil
 }
 
 func (s *server) streamRun(r request) error {
+	live, err := s.startRun(r, asStream)
+	if err != nil {
+		return err
+	}
+	follower := streamFollower{server: s, run: live.record, live: live}
+	follower.respond(r)
+	return nil
+}
+
+// startRun checks a request for a run, and begins the run.
+func (s *server) startRun(r request, how delivery) (*liveRun, error) {
 	// A caller learns that a thread is not theirs before they learn what is wrong with their request.
-	_, err := s.findThread(r, r.PathValue("id"))
-	if err != nil && !errors.Is(err, threads.ErrNotFound) {
-		return err
-	}
-	modes, err := readStreamModes(r.body["stream_mode"])
+	order, err := s.chooseThread(r)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return s.run(r, &streamReporter{response: r.response, modes: modes})
+	if how != asResult {
+		order.modes, err = readStreamModes(r.body["stream_mode"])
+		if err != nil {
+			return nil, err
+		}
+	}
+	order.asked, err = readRunRequest(r)
+	if err != nil {
+		return nil, err
+	}
+	order.options, err = readRunOptions(r, how)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.makeWay(r, order); err != nil {
+		return nil, err
+	}
+	return s.beginRun(r, order)
 }
 
-// run checks a request for a run, and carries it out.
-func (s *server) run(r request, reporter runReporter) error {
+// chooseThread returns an order that says only which thread the run is for.
+func (s *server) chooseThread(r request) (runOrder, error) {
 	id := r.PathValue("id")
+	if id == "" {
+		switch r.body["on_completion"].String() {
+		case "", "delete":
+			return runOrder{mustCreate: true, temporary: true}, nil
+		case "keep":
+			return runOrder{mustCreate: true}, nil
+		default:
+			return runOrder{}, invalid(`on_completion is "delete" or "keep"`)
+		}
+	}
 	thread, err := s.findThread(r, id)
-	mustCreate := errors.Is(err, threads.ErrNotFound) && r.body["if_not_exists"].Str == "create"
-	if err != nil && !mustCreate {
-		return err
+	if errors.Is(err, threads.ErrNotFound) && r.body["if_not_exists"].Str == "create" {
+		return runOrder{thread: threads.Thread{ID: id}, mustCreate: true}, nil
 	}
-	asked, err := readRunRequest(r)
-	if err != nil {
-		return err
-	}
-	if err := s.takeRunSlot(); err != nil {
-		return err
-	}
-	defer s.releaseRunSlot()
+	return runOrder{thread: thread}, err
+}
 
-	// The thread is made last, so that a request that is refused leaves nothing behind.
-	if mustCreate {
-		thread, err = s.addThread(r, newThread{id: id, reuse: true})
-		if err != nil {
+func readRunOptions(r request, how delivery) (runOptions, error) {
+	metadata, err := readMetadata(r.body["metadata"], r.caller)
+	if err != nil {
+		return runOptions{}, err
+	}
+	options := runOptions{
+		Assistant: r.body["assistant_id"].Str,
+		Metadata:  json.RawMessage(metadata),
+		Strategy:  strategy(r.body["multitask_strategy"].String()),
+		Resumable: how == inBackground || r.body["stream_resumable"].Bool(),
+	}
+	if len(options.Assistant) > maxAssistantBytes {
+		return runOptions{}, invalid("assistant_id is longer than the limit of %d bytes", maxAssistantBytes)
+	}
+	switch options.Strategy {
+	case "", rejectStrategy, interruptStrategy, enqueueStrategy, rollbackStrategy:
+		return options, nil
+	default:
+		return runOptions{}, invalid(`multitask_strategy is "reject" or "interrupt"`)
+	}
+}
+
+// makeWay applies a new run's strategy to the run that is under way on its thread, if there is one.
+func (s *server) makeWay(r request, order runOrder) error {
+	thread := order.thread
+	if thread.Run == "" {
+		return nil
+	}
+	switch order.options.Strategy {
+	case interruptStrategy:
+		if _, err := s.Store.Cancel(r.Context(), thread.ID, thread.Run); err != nil {
 			return err
 		}
-	}
-	asked.Thread = thread.ID
-	return s.runAgent(r, asked, reporter)
-}
-
-func (s *server) takeRunSlot() error {
-	select {
-	case s.runSlots <- struct{}{}:
-		return nil
+		return s.awaitRelease(r.Context(), thread.ID, thread.Run)
+	case enqueueStrategy, rollbackStrategy:
+		const format = `another run is using this thread, and patchbay cannot %s; join that run, or use "interrupt"`
+		return refuse(http.StatusConflict, format, order.options.Strategy)
 	default:
-		const format = "%d runs are under way, which is this server's limit; try again shortly"
-		return refuse(http.StatusTooManyRequests, format, s.MaxRuns)
-	}
-}
-
-func (s *server) releaseRunSlot() {
-	<-s.runSlots
-}
-
-// runAgent returns an error only if the run cannot begin. A later failure is part of the response.
-func (s *server) runAgent(r request, asked agent.Request, reporter runReporter) error {
-	tooLong := fmt.Errorf("the run took longer than this server's limit of %s", s.RunTimeout)
-	ctx, cancel := context.WithTimeoutCause(s.runContext, s.RunTimeout, tooLong)
-	defer cancel()
-	if r.body["on_disconnect"].Str == "cancel" {
-		stopWatching := context.AfterFunc(r.Context(), cancel)
-		defer stopWatching()
-	}
-	run, err := s.Agent.Begin(ctx, asked)
-	if err != nil {
-		return err
-	}
-	r.response.Header().Set("Content-Location", "/threads/"+asked.Thread+"/runs/"+run.ID)
-	reporter.start(run)
-	_, err = run.Finish(ctx)
-	reporter.finish(run, s.describeFailure(err))
-	return nil
-}
-
-func (s *server) describeFailure(err error) *runError {
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, threads.ErrCancelled):
-		return &runError{Error: "Cancelled", Message: err.Error()}
-	default:
-		return &runError{Error: "RunError", Message: s.Mask(err.Error())}
-	}
-}
-
-// resultReporter answers runs/wait with one JSON object, once the run has ended.
-type resultReporter struct {
-	response http.ResponseWriter
-	out      *longResponse
-	notices  []string
-}
-
-func (rep *resultReporter) start(run *agent.Run) {
-	// JSON may start with white space, so a line break can serve as the heartbeat.
-	rep.out = startLongResponse(rep.response, "application/json", "\n")
-	run.Emit = func(event agent.Event) {
-		if event.Notice != "" {
-			rep.notices = append(rep.notices, event.Notice)
-		}
-	}
-}
-
-func (rep *resultReporter) finish(run *agent.Run, failure *runError) {
-	defer rep.out.close()
-	result := valuesOf(run.Thread, run.State)
-	result.Interrupts = interruptsOf(run.State.Waiting())
-	result.Notices = rep.notices
-	result.Error = failure
-	rep.out.write(append(encode(result), '\n'))
-}
-
-func (s *server) cancelRun(r request, thread threads.Thread) error {
-	query := r.URL.Query()
-	if action := query.Get("action"); action != "" && action != "interrupt" {
-		return invalid(`the only action is "interrupt": what a run has done cannot be rolled back`)
-	}
-	runID := r.PathValue("run")
-	if thread.Run != runID {
-		return refuse(http.StatusNotFound, "no such run is under way on this thread")
-	}
-	if _, err := s.Store.Cancel(r.Context(), thread.ID, runID); err != nil {
-		return err
-	}
-	if wait := query.Get("wait"); wait != "1" && wait != "true" {
-		r.response.WriteHeader(http.StatusAccepted)
+		// The thread's lease decides, since the run may have ended by now.
 		return nil
 	}
-	if err := s.awaitRunEnd(r.Context(), thread.ID, runID); err != nil {
-		return err
-	}
-	r.response.WriteHeader(http.StatusNoContent)
-	return nil
 }
 
-// awaitRunEnd polls the store, because the run may be on another replica.
-func (s *server) awaitRunEnd(ctx context.Context, threadID, runID string) error {
-	for {
-		time.Sleep(cancelPollInterval)
-		thread, err := s.Store.Get(ctx, threadID)
-		if err != nil {
-			return err
-		}
-		if thread.Run != runID {
-			return nil
-		}
+// locateRun sets the headers from which a client learns a run's id, and where to reconnect if suffix is not "".
+func locateRun(r request, run threads.RunRecord, suffix string) {
+	path := "/threads/" + run.Thread + "/runs/" + run.ID
+	r.response.Header().Set("Content-Location", path)
+	if suffix != "" {
+		r.response.Header().Set("Location", path+suffix)
 	}
 }

@@ -73,6 +73,7 @@ func (c testClient) streamEvents(modes, text string) []sentEvent {
 	var events []sentEvent
 	for block := range strings.SplitSeq(strings.TrimSuffix(stream, "\n\n"), "\n\n") {
 		head, data, _ := strings.Cut(block, "\ndata: ")
+		data, _, _ = strings.Cut(data, "\nid: ")
 		events = append(events, sentEvent{name: strings.TrimPrefix(head, "event: "), data: gjson.Parse(data)})
 	}
 	return events

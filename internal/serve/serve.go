@@ -51,6 +51,7 @@ type server struct {
 	runContext context.Context
 	// runSlots holds one value for each run that is under way.
 	runSlots chan struct{}
+	live     liveRuns
 	eraser   *eraser
 }
 
@@ -65,6 +66,8 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) error {
 		eraser:     startEraser(opts.Store.Erase),
 	}
 	defer s.eraser.stop()
+	stopUpkeep := s.startUpkeep()
+	defer stopUpkeep()
 
 	web := &http.Server{
 		Handler:           opts.Origins.allow(s.routes()),
@@ -78,18 +81,19 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) error {
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
-		return shutDown(web, opts.DrainTimeout, cancelRuns)
+		return s.shutDown(web, opts.DrainTimeout, cancelRuns)
 	}
 }
 
 // shutDown takes no more requests, and cancels the runs that have not finished when the time for draining is up.
-func shutDown(web *http.Server, drain time.Duration, cancelRuns context.CancelCauseFunc) error {
+func (s *server) shutDown(web *http.Server, drain time.Duration, cancelRuns context.CancelCauseFunc) error {
 	drainTimer := time.AfterFunc(drain, func() { cancelRuns(errors.New("the server is stopping")) })
 	defer drainTimer.Stop()
 	ctx, cancel := context.WithTimeout(context.Background(), drain+lastStepTimeout)
 	defer cancel()
 	// If this times out, Close cuts off whoever is left.
 	_ = web.Shutdown(ctx)
+	s.live.wait(ctx)
 	return web.Close()
 }
 
@@ -111,11 +115,9 @@ func (s *server) routes() http.Handler {
 	route("PATCH /threads/{id}", s.onThread(s.updateThread))
 	route("DELETE /threads/{id}", s.onThread(s.deleteThread))
 	route("GET /threads/{id}/state", s.onThread(s.getState))
-	route("POST /threads/{id}/runs/wait", s.waitForRun)
-	route("POST /threads/{id}/runs/stream", s.streamRun)
-	route("POST /threads/{id}/runs/{run}/cancel", s.onThread(s.cancelRun))
 	s.addHistoryRoutes(route)
 	addAssistantRoutes(route)
+	s.addRunRoutes(route)
 	route("/", refuseUnknownRoute)
 	return mux
 }

@@ -2,13 +2,12 @@ package serve
 
 import (
 	"encoding/json"
-	"fmt"
-	"net/http"
 
 	"github.com/tidwall/gjson"
 
 	"patchbay/internal/agent"
 	"patchbay/internal/agent/llm"
+	"patchbay/internal/text/redact"
 )
 
 // streamModes says which kinds of event a caller has asked for.
@@ -74,30 +73,32 @@ type notice struct {
 	Message string `json:"message"`
 }
 
-// streamReporter answers runs/stream. It turns a run's events into those of the modes that the caller has asked for.
+// streamReporter turns a run's events into those of the modes that the caller has asked for.
 type streamReporter struct {
-	response http.ResponseWriter
-	modes    streamModes
+	log     *eventLog
+	modes   streamModes
+	secrets *redact.Redactor
 
-	out *longResponse
 	run *agent.Run
+	// heldText is the end of the answer so far, which is not sent yet because it may be the start of a secret.
+	heldText string
 	// textStreamed is true once some text of the answer that the model is writing has been sent.
 	textStreamed bool
 }
 
 func (rep *streamReporter) start(run *agent.Run) {
 	rep.run = run
-	rep.out = startLongResponse(rep.response, "text/event-stream", ": heartbeat\n\n")
-	run.Emit = rep.report
-	sendEvent(rep.out, metadataEvent, runMetadata{RunID: run.ID, ThreadID: run.Thread})
+	sendEvent(rep.log, metadataEvent, runMetadata{RunID: run.ID, ThreadID: run.Thread})
 }
 
 func (rep *streamReporter) report(event agent.Event) {
 	if event.Notice != "" {
-		sendEvent(rep.out, noticeEvent, notice{Message: event.Notice})
+		sendEvent(rep.log, noticeEvent, notice{Message: event.Notice})
 	}
-	if event.Delta.Text != "" && !event.Delta.Reasoning {
-		rep.reportText(event.Delta.Text)
+	if event.Delta.Text != "" && !event.Delta.Reasoning && rep.modes.messages {
+		var masked string
+		masked, rep.heldText = rep.secrets.Piece(rep.heldText + event.Delta.Text)
+		rep.reportText(masked)
 	}
 	if event.Step != nil && event.Step.Message != nil {
 		rep.reportMessage(event.Step.Message.Role)
@@ -106,6 +107,9 @@ func (rep *streamReporter) report(event agent.Event) {
 
 // reportText sends a piece of an answer, under the id that the answer will have once it is stored.
 func (rep *streamReporter) reportText(text string) {
+	if text == "" {
+		return
+	}
 	rep.textStreamed = true
 	id := messageID(rep.run.Thread, len(rep.run.State.Messages))
 	rep.sendMessage(modelNode, message{Type: aiChunk, ID: id, Content: text})
@@ -118,7 +122,12 @@ func (rep *streamReporter) reportMessage(role llm.Role) {
 	added := &values{Messages: []message{latest}}
 	switch role {
 	case llm.Assistant:
-		rep.sendMessage(modelNode, lastChunkOf(latest, rep.textStreamed))
+		chunk := lastChunkOf(latest, rep.textStreamed)
+		if rep.textStreamed {
+			chunk.Content = rep.secrets.String(rep.heldText)
+		}
+		rep.sendMessage(modelNode, chunk)
+		rep.heldText = ""
 		rep.textStreamed = false
 		rep.sendUpdate(update{Model: added})
 	case llm.ToolRole:
@@ -128,29 +137,25 @@ func (rep *streamReporter) reportMessage(role llm.Role) {
 	// The results of all the calls in one answer count as one step.
 	moreResultsFollow := role == llm.ToolRole && len(state.Open) > 0
 	if rep.modes.values && !moreResultsFollow {
-		sendEvent(rep.out, valuesEvent, valuesOf(rep.run.Thread, state))
+		sendValues(rep.log, state)
 	}
 }
 
 func (rep *streamReporter) finish(run *agent.Run, failure *runError) {
-	defer rep.out.close()
 	if plan := run.State.Waiting(); plan != nil {
-		interrupts := interruptsOf(plan)
-		rep.sendUpdate(update{Interrupts: interrupts})
+		rep.sendUpdate(update{Interrupts: interruptsOf(plan)})
 		if rep.modes.values {
-			whole := valuesOf(run.Thread, run.State)
-			whole.Interrupts = interrupts
-			sendEvent(rep.out, valuesEvent, whole)
+			sendValues(rep.log, run.State)
 		}
 	}
 	if failure != nil {
-		sendEvent(rep.out, errorEvent, failure)
+		sendEvent(rep.log, errorEvent, failure)
 	}
 }
 
 func (rep *streamReporter) sendUpdate(change update) {
 	if rep.modes.updates {
-		sendEvent(rep.out, updatesEvent, change)
+		sendEvent(rep.log, updatesEvent, change)
 	}
 }
 
@@ -160,11 +165,7 @@ func (rep *streamReporter) sendMessage(from node, m message) {
 		return
 	}
 	origin := runMetadata{Node: from, RunID: rep.run.ID, ThreadID: rep.run.Thread}
-	sendEvent(rep.out, messagesEvent, [2]json.RawMessage{encode(m), encode(origin)})
-}
-
-func sendEvent[T any](out *longResponse, name eventName, data T) {
-	out.write(fmt.Appendf(nil, "event: %s\ndata: %s\n\n", name, encode(data)))
+	sendEvent(rep.log, messagesEvent, [2]json.RawMessage{encode(m), encode(origin)})
 }
 
 // encode cannot fail for this package's shapes, because all the raw JSON in them has been checked.

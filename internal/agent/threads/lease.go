@@ -30,6 +30,8 @@ type Lease struct {
 	store  *Store
 	thread string
 	run    string
+	// ending is stored by Release. It is nil for a run that has no record.
+	ending *Ending
 }
 
 // Lease takes a thread for a run. It fails with ErrBusy while another run has the thread.
@@ -140,15 +142,33 @@ func (l *Lease) insert(ctx context.Context, tx *sql.Tx, step Step, body string) 
 
 // Release frees the thread. An empty status leaves the one that it had.
 func (l *Lease) Release(status Status) {
-	const statement = `UPDATE threads
-		SET lease_process = '', lease_run = '', lease_until = 0, status = COALESCE(NULLIF($3, ''), status)
-		WHERE id = $1 AND lease_run = $2`
 	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
 	defer cancel()
-	if _, err := l.store.db.ExecContext(ctx, statement, l.thread, l.run, status); err != nil {
+	if err := l.storeRelease(ctx, status); err != nil {
 		slog.Warn("cannot release a thread; its lease will lapse", "thread", l.thread, "error", err)
 	}
 	l.store.mu.Lock()
 	defer l.store.mu.Unlock()
 	delete(l.store.leasesByRun, l.run)
+}
+
+// storeRelease stores a run's ending together with the release, since a run that has neither looks as if it had died.
+func (l *Lease) storeRelease(ctx context.Context, status Status) error {
+	if l.ending == nil {
+		return l.free(ctx, l.store.db, status)
+	}
+	return transact(ctx, l.store.db, func(tx *sql.Tx) error {
+		if err := l.free(ctx, tx, status); err != nil {
+			return err
+		}
+		return l.storeEnding(ctx, tx)
+	})
+}
+
+func (l *Lease) free(ctx context.Context, db executor, status Status) error {
+	const statement = `UPDATE threads
+		SET lease_process = '', lease_run = '', lease_until = 0, status = COALESCE(NULLIF($3, ''), status)
+		WHERE id = $1 AND lease_run = $2`
+	_, err := db.ExecContext(ctx, statement, l.thread, l.run, status)
+	return err
 }

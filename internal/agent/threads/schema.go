@@ -37,11 +37,48 @@ const schemaVersion1 = `
 		content TEXT NOT NULL,
 		PRIMARY KEY (agent, path));`
 
+// schemaVersion2 only adds, so a process that opened the database at version 1 can go on using it.
+// Its indexes on threads are partial, so that they cost a person's own chats next to nothing.
+const schemaVersion2 = `
+	ALTER TABLE threads ADD COLUMN temporary INTEGER NOT NULL DEFAULT 0;
+	CREATE INDEX threads_temporary ON threads (agent) WHERE temporary = 1;
+	CREATE INDEX threads_waiting ON threads (agent, updated) WHERE status = 'interrupted';
+	CREATE INDEX threads_by_age ON threads (agent, updated) WHERE served = 1;
+	CREATE TABLE runs (
+		id TEXT PRIMARY KEY,
+		thread TEXT NOT NULL REFERENCES threads ON DELETE CASCADE,
+		agent TEXT NOT NULL,
+		owner TEXT NOT NULL,
+		created BIGINT NOT NULL,
+		updated BIGINT NOT NULL,
+		status TEXT NOT NULL DEFAULT 'running',
+		cause TEXT NOT NULL DEFAULT '',
+		input_tokens BIGINT NOT NULL DEFAULT 0,
+		output_tokens BIGINT NOT NULL DEFAULT 0,
+		steps INTEGER NOT NULL DEFAULT 0,
+		events INTEGER NOT NULL DEFAULT 0,
+		options TEXT NOT NULL,
+		report TEXT NOT NULL DEFAULT '');
+	CREATE INDEX runs_by_thread ON runs (thread, created);
+	CREATE INDEX runs_under_way ON runs (agent, owner) WHERE status = 'running';
+	CREATE TABLE run_events (
+		run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+		last_id INTEGER NOT NULL,
+		saved BIGINT NOT NULL,
+		body TEXT NOT NULL,
+		PRIMARY KEY (run, last_id));
+	CREATE TABLE token_use (
+		agent TEXT NOT NULL,
+		owner TEXT NOT NULL,
+		day INTEGER NOT NULL,
+		tokens BIGINT NOT NULL,
+		PRIMARY KEY (agent, owner, day));`
+
 const selectVersion = `SELECT COALESCE(MAX(version), 0) FROM patchbay_schema`
 
 // migrations lists the scripts that bring a database from each version to the next. A released one is never changed.
 func migrations() []string {
-	return []string{schemaVersion1}
+	return []string{schemaVersion1, schemaVersion2}
 }
 
 // migrate brings the database to the latest version.

@@ -44,6 +44,10 @@ func testStore(t *testing.T, location string) {
 	t.Run("scopes keep threads apart", p.testScopes)
 	t.Run("a search counts only the threads that it keeps", p.testSearch)
 	t.Run("edits to memory at once lose nothing", p.testMemory)
+	t.Run("a run has succeeded, is under way or is lost", p.testRunRecords)
+	t.Run("events are read once each, and go with their thread", p.testEvents)
+	t.Run("only what is old and unused expires", p.testExpiry)
+	t.Run("a load is exact, and outlives threads", p.testLoad)
 }
 
 func create(t *testing.T, store *threads.Store, scope threads.Scope) string {

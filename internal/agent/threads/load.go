@@ -1,0 +1,56 @@
+package threads
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"patchbay/internal/agent/llm"
+)
+
+// Load is what one owner is using of one agent, in all processes.
+type Load struct {
+	// Running counts the runs that are under way.
+	Running int
+	// TokensToday counts the tokens of the runs that have ended since midnight UTC, even if their threads are gone.
+	TokensToday int64
+}
+
+// dayOf numbers the days, in UTC.
+func dayOf(moment time.Time) int64 {
+	const secondsInDay = 24 * 60 * 60
+	return moment.Unix() / secondsInDay
+}
+
+// lockLoad reads an owner's load, and keeps other processes from doing so until the transaction ends.
+func (s *Store) lockLoad(ctx context.Context, tx *sql.Tx, agent, owner string) (Load, error) {
+	// In SQLite, every transaction keeps out all others.
+	if !s.isSQLite() {
+		const lock = `SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2))`
+		if _, err := tx.ExecContext(ctx, lock, agent, owner); err != nil {
+			return Load{}, err
+		}
+	}
+	const query = `SELECT
+		(SELECT COUNT(*) FROM runs JOIN threads ON threads.id = runs.thread
+			WHERE runs.agent = $2 AND runs.owner = $3 AND runs.status = 'running' AND NOT ` + runIsLost + `),
+		COALESCE((SELECT tokens FROM token_use WHERE agent = $2 AND owner = $3 AND day = $4), 0)`
+	now := time.Now()
+	var load Load
+	row := tx.QueryRowContext(ctx, query, now.UnixMicro(), agent, owner, dayOf(now))
+	err := row.Scan(&load.Running, &load.TokensToday)
+	return load, err
+}
+
+// addTokenUse counts a run's tokens towards its owner's day.
+func addTokenUse(ctx context.Context, tx *sql.Tx, run string, usage llm.Usage) error {
+	const statement = `INSERT INTO token_use (agent, owner, day, tokens)
+		SELECT agent, owner, CAST($2 AS INTEGER), CAST($3 AS BIGINT) FROM runs WHERE id = $1
+		ON CONFLICT (agent, owner, day) DO UPDATE SET tokens = token_use.tokens + excluded.tokens`
+	tokens := usage.Input + usage.Output
+	if tokens <= 0 {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, statement, run, dayOf(time.Now()), tokens)
+	return err
+}
