@@ -4,6 +4,7 @@
 // Run it from the repository's root: go run ./internal/test/bench. docs/performance.md has the method.
 //
 // With -headline it measures several clients on real servers (headline.go).
+// With -serve it measures patchbay serve beside LangGraph's server (serve.go).
 // With -confinement it measures what confinement adds to a server (confinement.go).
 // To compare this tree with an earlier release and nothing else, add -peers=false -baseline BINARY.
 package main
@@ -22,6 +23,7 @@ type options struct {
 	only        string
 	peers       bool
 	headline    bool
+	serve       bool
 	confinement bool
 	baseline    string
 	// built is the folder with the programs. It is set only inside the namespaces.
@@ -36,6 +38,7 @@ func main() {
 	flag.BoolVar(&opts.peers, "peers", true, "measure the peers that are on PATH")
 	flag.BoolVar(&opts.headline, "headline", false, "measure real servers, in place of those that answer at once")
 	flag.BoolVar(&opts.confinement, "confinement", false, "measure what confinement adds, beside sandbox-runtime")
+	flag.BoolVar(&opts.serve, "serve", false, "measure patchbay serve beside LangGraph's server, once")
 	flag.Func("baseline", "measure this `binary` of patchbay too", func(path string) error {
 		absolute, err := filepath.Abs(path)
 		opts.baseline = absolute
@@ -63,6 +66,9 @@ func run(opts options) error {
 	}
 	if opts.headline {
 		return runHeadline(opts)
+	}
+	if opts.serve {
+		return runServe(opts)
 	}
 	return runWorks(opts)
 }
