@@ -33,6 +33,8 @@ type State struct {
 	Status Status
 	// Reason says why the status is not OK. Its first line stands alone.
 	Reason string
+	// Summary is the latest failure in none of the server's own words, for a log that may hold no content.
+	Summary string
 	// LacksVariable means that the latest failure was a reference to a variable that is not set.
 	LacksVariable bool
 	// Retrying means that the Hub will try again by itself.

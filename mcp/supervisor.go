@@ -162,6 +162,7 @@ func (s *supervisor) publishFailure(attempt context.Context, failed failure) {
 		s.dropLink(phaseDown)
 		state.Status = failed.status
 		state.Reason = reason
+		state.Summary = s.hub.opts.Secrets.String(Summary(failed.cause))
 		state.LacksVariable = lacksVariable
 		state.Retrying = failed.retrying
 		state.Catalog = &Catalog{Filter: s.filter}

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -135,8 +136,8 @@ func (r *Run) notifyOfLosses(request llm.Request, answer llm.Message) {
 		r.notify("The model's provider refused the images, so they were left out.")
 	}
 	if ollamaCutPrompt(request, answer) {
-		r.notify("Ollama seems to have cut the prompt, so the answer may be wrong. "+
-			"Start it with OLLAMA_CONTEXT_LENGTH=%d.", r.windowTokens)
+		r.notifyOperator(fmt.Sprintf("Ollama seems to have cut the prompt, so the answer may be wrong. "+
+			"Start it with OLLAMA_CONTEXT_LENGTH=%d.", r.windowTokens))
 	}
 }
 

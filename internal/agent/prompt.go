@@ -76,7 +76,7 @@ func (r *Run) buildRequest(model llm.Model, toolSet tools.Set) llm.Request {
 	for _, definition := range r.definitions(toolSet, searching) {
 		definition = r.maskDefinition(definition)
 		if reason, withheld := r.agent.withheld.reason(model, definition); withheld {
-			r.notify("%s is withheld from the model, whose provider refuses its schema: %s", definition.Name, reason)
+			r.notifyOfWithheld(definition.Name, reason)
 			continue
 		}
 		request.Tools = append(request.Tools, definition)

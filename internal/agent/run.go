@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	"patchbay/internal/agent/fault"
 	"patchbay/internal/agent/llm"
 	"patchbay/internal/agent/middleware"
 	"patchbay/internal/agent/sandbox"
@@ -28,6 +29,8 @@ type Run struct {
 	windowTokens int
 	// earlierCalls counts the thread's calls that had their results before this run.
 	earlierCalls int
+	// operator is nil unless the run is served.
+	operator fault.Operator
 	// notices holds those that have been given, so that none is repeated.
 	notices map[string]bool
 
@@ -50,6 +53,7 @@ func (r *Run) Finish(ctx context.Context) (Outcome, error) {
 	stopWatching := context.AfterFunc(r.lease.Ended, func() { cancel(context.Cause(r.lease.Ended)) })
 	defer stopWatching()
 
+	r.operator = fault.OperatorOf(ctx)
 	err := r.work(ctx)
 
 	outcome := Outcome{Waiting: r.State.Waiting(), Usage: r.usage}
@@ -111,7 +115,8 @@ func (r *Run) loop(ctx context.Context) error {
 			r.notifyIfCutShort(r.lastMessage())
 			return nil
 		case turn == r.MaxTurns:
-			return fmt.Errorf("the model has not finished after %d turns, which is the limit", turn)
+			const format = "the model has not finished after %d turns, which is the limit"
+			return fault.Public(fault.Limit, fmt.Errorf(format, turn))
 		}
 		if err := r.takeQueue(ctx); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"patchbay/internal/agent/fault"
 	"patchbay/internal/agent/llm"
 	"patchbay/internal/agent/threads"
 )
@@ -64,7 +65,7 @@ func (r *Run) summarise(ctx context.Context, model llm.Model) error {
 	r.notify("The conversation nears the model's limit, so its older turns are being summarised.")
 	err := r.summariseFirst(ctx, model, count)
 	if err != nil {
-		r.notify("No summary could be made: %v", err)
+		r.notify("No summary could be made: %v", fault.Conceal(ctx, err))
 	}
 	return err
 }

@@ -9,6 +9,6 @@ func (r *Run) notifyOfUnapplied(model llm.Model) {
 		return
 	}
 	for _, sentence := range llm.Unapplied(r.agent.Settings(), model.Name()) {
-		r.notify("%s", sentence)
+		r.notifyOperator(sentence)
 	}
 }

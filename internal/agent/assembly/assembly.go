@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"patchbay/internal/agent"
+	"patchbay/internal/agent/fault"
 	"patchbay/internal/agent/files"
 	"patchbay/internal/agent/folder"
 	"patchbay/internal/agent/llm"
@@ -243,8 +244,9 @@ func (a *Assembly) checkConnectors(ctx context.Context) error {
 			continue
 		}
 		if err := a.awaitConnector(ctx, server); err != nil {
-			return fmt.Errorf("%w: the connector %s did not load, and its file has throw_on_load_error. Cause: %w",
-				agent.ErrNotReady, server.Name, err)
+			const format = "%w: the connector %s did not load, and its file has throw_on_load_error. Cause: %w"
+			report := fault.Report{Cause: fault.Connector, Detail: server.Name + ": " + mcp.Summary(err)}
+			return fault.Mark(fmt.Errorf(format, agent.ErrNotReady, server.Name, err), report)
 		}
 	}
 	return nil

@@ -11,7 +11,9 @@ import (
 	"io/fs"
 	"os"
 
+	"patchbay/internal/agent/fault"
 	"patchbay/internal/agent/llm"
+	"patchbay/internal/agent/threads"
 	"patchbay/internal/agent/tools"
 	"patchbay/internal/text/jsontext"
 	"patchbay/internal/text/redact"
@@ -123,7 +125,7 @@ func (t fileTool) check(s *session, args arguments) (place, tools.Effect) {
 func (t fileTool) inspect(ctx context.Context, rawArguments string) tools.Effect {
 	s, err := t.files.open(ctx)
 	if err != nil {
-		return tools.Effect{Denied: err.Error()}
+		return tools.Effect{Denied: fault.Conceal(ctx, fault.Private(fault.Sandbox, err)).Error()}
 	}
 	defer s.close()
 	args := jsontext.Fields(gjson.Parse(rawArguments))
@@ -132,6 +134,9 @@ func (t fileTool) inspect(ctx context.Context, rawArguments string) tools.Effect
 		return effect
 	}
 	effect.Diff, err = s.preview(ctx, t.change, at, args)
+	if threads.IsDatabaseError(err) {
+		err = fault.Conceal(ctx, fault.Private(fault.Store, err))
+	}
 	if err != nil {
 		effect.Denied = err.Error()
 	}
@@ -142,7 +147,7 @@ func (t fileTool) inspect(ctx context.Context, rawArguments string) tools.Effect
 func (t fileTool) run(ctx context.Context, call tools.Call) tools.Result {
 	s, err := t.files.open(ctx)
 	if err != nil {
-		return tools.Failure("%v", err)
+		return tools.Fault(ctx, fault.Private(fault.Sandbox, err))
 	}
 	defer s.close()
 	args := jsontext.Fields(gjson.Parse(call.Arguments))
@@ -153,6 +158,9 @@ func (t fileTool) run(ctx context.Context, call tools.Call) tools.Result {
 	result, err := t.action(s, ctx, at, args)
 	if errors.Is(err, fs.ErrNotExist) {
 		return tools.Failure("%s does not exist", at.shown())
+	}
+	if threads.IsDatabaseError(err) {
+		return tools.Fault(ctx, fault.Private(fault.Store, err))
 	}
 	if err != nil {
 		return tools.Failure("%v", err)

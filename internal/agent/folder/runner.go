@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode"
 
+	"patchbay/internal/agent/fault"
 	"patchbay/internal/agent/llm"
 	"patchbay/internal/agent/tools"
 	"patchbay/internal/settings"
@@ -54,15 +55,18 @@ func (r Runner) Run(ctx context.Context, program Program) (string, error) {
 	current := r.Settings()
 	env, err := r.environment(program, current.Env)
 	if err != nil {
-		return "", err
+		return "", fault.Private(fault.Program, err)
 	}
 	cmd, err := program.command(r.Dir, env)
 	if err != nil {
-		return "", err
+		return "", fault.Private(fault.Program, err)
 	}
 	timeout := time.Duration(program.Timeout * float64(time.Second))
 	job := proc.Job{Cmd: cmd, Input: program.Input, Timeout: cmp.Or(timeout, current.ToolTimeout)}
 	output, err := r.Watchdog.Run(ctx, job)
+	if err != nil && cmd.Process == nil && ctx.Err() == nil {
+		return "", fault.Private(fault.Program, r.Secrets.Error(err))
+	}
 	if err != nil {
 		printed := tools.MaskCut(r.Secrets, output.Stdout, true) + tools.MaskCut(r.Secrets, output.Stderr, true)
 		message := strings.TrimSpace(err.Error() + "\n" + printed)
@@ -111,6 +115,9 @@ func (r Runner) call(ctx context.Context, authored Tool, call tools.Call) tools.
 		Timeout: authored.Timeout,
 		Input:   jsontext.Compact(call.Arguments) + "\n",
 	})
+	if fault.Describe(err).Cause == fault.Program {
+		return tools.Fault(ctx, err)
+	}
 	if err != nil {
 		return tools.Failure("%v", err)
 	}

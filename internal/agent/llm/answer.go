@@ -61,7 +61,8 @@ func (a *answer) stop(reason string) error {
 	case endedFaulty:
 		return brokenStreamError{fmt.Errorf("its answer was faulty (%s)", reason)}
 	case endedByFilter:
-		return fmt.Errorf("its provider stopped the answer (%s). Reword the request, or start a new thread", reason)
+		const format = "its provider stopped the answer (%s). Reword the request, or start a new thread"
+		return filteredError{fmt.Errorf(format, reason)}
 	}
 	a.CutShort = how == endedAtLimit
 	return nil

@@ -76,7 +76,7 @@ func (m *model) Generate(ctx context.Context, request Request, stream func(Delta
 			}
 		}
 		message.Omitted = omitted
-		return message, m.explain(ctx, err, objection)
+		return message, m.failure(ctx, err, objection, body)
 	}
 }
 

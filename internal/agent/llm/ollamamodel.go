@@ -70,7 +70,7 @@ func (o *ollamaModel) Generate(ctx context.Context, request Request, stream func
 		return o.model.Generate(ctx, request, stream)
 	}
 	if err != nil {
-		return Message{}, o.explain(ctx, err, complaint{})
+		return Message{}, o.failure(ctx, err, complaint{}, nil)
 	}
 	own := *o.model
 	own.api = ollamaAPI{}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"patchbay/internal/agent/fault"
 	"patchbay/internal/agent/llm"
 	"patchbay/internal/agent/tools"
 	"patchbay/internal/text/jsontext"
@@ -49,8 +50,13 @@ type auditLine struct {
 	Arguments  json.RawMessage `json:"arguments,omitempty"`
 	Decision   decision        `json:"decision,omitempty"`
 	DecidedBy  string          `json:"decided_by,omitempty"`
+	Operator   string          `json:"operator,omitempty"`
 	DurationMS int64           `json:"duration_ms"`
 	Outcome    outcome         `json:"outcome"`
+	// These are left out where they do not apply, and earlier releases wrote none of them.
+	Cause        fault.Cause `json:"cause,omitempty"`
+	InputTokens  int         `json:"input_tokens,omitempty"`
+	OutputTokens int         `json:"output_tokens,omitempty"`
 }
 
 // audit records each call before it is made, and again with its outcome.
@@ -70,10 +76,13 @@ func (a *audit) model(ctx context.Context, call ModelCall, next Generate) (llm.M
 	line := a.newLine(call.Run)
 	line.Model = call.Model
 	if err := a.write(line, buffered); err != nil {
-		return llm.Message{}, refusedError{err}
+		return llm.Message{}, refusedError{fault.Private(fault.Middleware, err)}
 	}
 	answer, err := next(ctx, call)
 	line.Model = cmp.Or(answer.Model, call.Model)
+	line.Cause = fault.Describe(err).Cause
+	line.InputTokens = answer.Usage.Input
+	line.OutputTokens = answer.Usage.Output
 	a.finish(line, outcomeOf(err != nil))
 	return answer, err
 }
@@ -85,6 +94,7 @@ func (a *audit) tool(ctx context.Context, call ToolCall, next Execute) tools.Res
 	line.Arguments = jsontext.Embed(a.host.Mask(call.Arguments))
 	line.Decision = allowed
 	line.DecidedBy = call.By
+	line.Operator = call.Operator
 	switch {
 	case call.Lost:
 		a.finish(line, unknown)
@@ -99,9 +109,12 @@ func (a *audit) tool(ctx context.Context, call ToolCall, next Execute) tools.Res
 		intent = buffered
 	}
 	if err := a.write(line, intent); err != nil {
-		return tools.Failure("Not run: %v", err)
+		result := tools.Fault(ctx, fault.Private(fault.Middleware, err))
+		result.Text = "Not run: " + result.Text
+		return result
 	}
 	result := next(ctx)
+	line.Cause = result.FailureCause()
 	a.finish(line, outcomeOf(result.Failed))
 	return result
 }

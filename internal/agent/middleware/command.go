@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"patchbay/internal/agent/fault"
 	"patchbay/internal/text/jsontext"
 )
 
@@ -119,12 +120,25 @@ func (c command) ask(ctx context.Context, asked question) (string, error) {
 	output, err := c.host.Run(ctx, c.config, string(input)+"\n")
 	if err != nil {
 		// The lines after the first are what it printed. They may hold the run's context, which the model must not see.
-		slog.Warn("a middleware command failed", "command", c.config.Command[0], "error", err)
+		slog.Debug("a middleware command failed", "command", c.config.Command[0], "error", err)
 		reason, _, _ := strings.Cut(err.Error(), "\n")
-		return "", fmt.Errorf("the agent's middleware failed (%s)", reason)
+		return "", c.conceal(ctx, fmt.Errorf("the agent's middleware failed (%s)", reason))
 	}
-	return readAnswer(asked, output)
+	text, err := readAnswer(asked, output)
+	if errors.Is(err, errNoValidAnswer) {
+		return "", c.conceal(ctx, err)
+	}
+	return text, fault.Public(fault.Refused, err)
 }
+
+// conceal keeps a failure of the program from the caller of a served run.
+func (c command) conceal(ctx context.Context, err error) error {
+	report := fault.Report{Cause: fault.Middleware, Detail: c.config.Command[0] + ": " + err.Error()}
+	return fault.Conceal(ctx, fault.Mark(err, report))
+}
+
+var errNoValidAnswer = errors.New("the agent's middleware gave no valid answer; " +
+	`it must print {"action": "allow"}, "deny" or "replace"`)
 
 // readAnswer applies what the program printed. Anything but a clear answer denies.
 func readAnswer(asked question, output string) (string, error) {
@@ -149,6 +163,5 @@ func readAnswer(asked question, output string) (string, error) {
 			return answer["text"].Str, nil
 		}
 	}
-	return "", errors.New("the agent's middleware gave no valid answer; " +
-		`it must print {"action": "allow"}, "deny" or "replace"`)
+	return "", errNoValidAnswer
 }

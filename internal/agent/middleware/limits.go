@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"patchbay/internal/agent/fault"
 	"patchbay/internal/agent/llm"
 )
 
@@ -56,9 +57,10 @@ func (l callLimit) checkToolCall(_ context.Context, call ToolCall) (string, erro
 func (l callLimit) check(count Count) error {
 	switch {
 	case l.perThread != nil && count.InThread >= *l.perThread:
-		return fmt.Errorf("the agent's %s of %d for a thread is reached; start a new thread", l.name, *l.perThread)
+		const format = "the agent's %s of %d for a thread is reached; start a new thread"
+		return fault.Public(fault.Limit, fmt.Errorf(format, l.name, *l.perThread))
 	case l.perRun != nil && count.InRun >= *l.perRun:
-		return fmt.Errorf("the agent's %s of %d for a run is reached", l.name, *l.perRun)
+		return fault.Public(fault.Limit, fmt.Errorf("the agent's %s of %d for a run is reached", l.name, *l.perRun))
 	}
 	return nil
 }

@@ -42,6 +42,8 @@ type ToolCall struct {
 	// Runs and By say what was decided, and by whom. They are set only for the hook Tool. By is a label for audits.
 	Runs bool
 	By   string
+	// Operator is the subject of the operator who decided, or "".
+	Operator string
 	// Lost means that the call was running when its process ended.
 	Lost bool
 }

@@ -23,6 +23,8 @@ func checkModels(names []string, setting string) error {
 // refusedError means that middleware itself has stopped a call of the model. No fallback may get round that.
 type refusedError struct{ error }
 
+func (e refusedError) Unwrap() error { return e.error }
+
 // fallback tries each of its models in turn when the run's own model fails.
 type fallback struct{ models []string }
 

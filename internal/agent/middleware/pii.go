@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"patchbay/internal/agent/fault"
 	"patchbay/internal/text/redact"
 )
 
@@ -95,7 +96,8 @@ func (s scrubber) scrubResult(_ context.Context, _ ToolCall, text string) (strin
 func (s scrubber) scrub(subject, text string) (string, error) {
 	finds := s.locate(text)
 	if s.strategy == strategyBlock && len(finds) > 0 {
-		return "", fmt.Errorf("%s holds personal data (%s), which this agent blocks", subject, s.kind)
+		const format = "%s holds personal data (%s), which this agent blocks"
+		return "", fault.Public(fault.Refused, fmt.Errorf(format, subject, s.kind))
 	}
 	var out strings.Builder
 	done := 0

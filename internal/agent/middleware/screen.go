@@ -3,6 +3,7 @@ package middleware
 import (
 	"context"
 
+	"patchbay/internal/agent/fault"
 	"patchbay/internal/agent/llm"
 	"patchbay/internal/agent/tools"
 )
@@ -44,7 +45,9 @@ func screenResults(filter resultFilter) ToolHook {
 		}
 		text, err := filter(ctx, call, result.Text)
 		if err != nil {
-			return tools.Failure("The call ran, but its result is withheld: %v", err)
+			withheld := tools.Failure("The call ran, but its result is withheld: %v", err)
+			withheld.Cause = fault.Describe(err).Cause
+			return withheld
 		}
 		result.Text = text
 		return result

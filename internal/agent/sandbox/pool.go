@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"patchbay/internal/agent/fault"
 	"patchbay/internal/agent/threads"
 	"patchbay/internal/sys/proc"
 )
@@ -146,7 +147,7 @@ func (p *Pool) fill(workspace string) error {
 func (p *Pool) Execute(ctx context.Context, name, command string) (string, error) {
 	workspace, release, err := p.Use(ctx, name)
 	if err != nil {
-		return "", err
+		return "", fault.Private(fault.Sandbox, err)
 	}
 	defer release()
 	return p.run(ctx, []string{"--bind", workspace, Mount}, command)

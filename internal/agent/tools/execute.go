@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"patchbay/internal/agent/fault"
 	"patchbay/internal/agent/llm"
 	"patchbay/internal/sys/envvars"
 	"patchbay/internal/sys/proc"
@@ -31,6 +32,9 @@ func ExecuteTool(shell Shell, where string, secrets *redact.Redactor) Tool {
 		Run: func(ctx context.Context, call Call) Result {
 			ctx = proc.WithEcho(ctx, call.Output)
 			output, err := shell(ctx, CommandLine(call.Arguments))
+			if fault.Describe(err).Cause == fault.Sandbox {
+				return Fault(ctx, err)
+			}
 			output = MaskCut(secrets, output, err != nil)
 			if err != nil {
 				return Result{Text: strings.TrimSpace(output + "\n" + err.Error()), Failed: true}

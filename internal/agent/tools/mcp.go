@@ -92,7 +92,7 @@ func callServer(ctx context.Context, hub Hub, named workspace.NamedTool, call Ca
 	caller := mcp.Caller{Label: "agent", Tag: call.ID, Timeout: server.Entry.CallTimeout, Progress: call.Progress}
 	result, err := hub.Call(ctx, caller, server.Name, named.Name, call.Arguments)
 	if err != nil {
-		return Failure("%v", err)
+		return serverFailure(ctx, server.Name, err)
 	}
 	return FromResult(result)
 }

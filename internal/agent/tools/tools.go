@@ -10,6 +10,7 @@ import (
 	"io"
 
 	"patchbay/internal/agent/cmdline"
+	"patchbay/internal/agent/fault"
 	"patchbay/internal/agent/llm"
 	"patchbay/mcp/tool"
 	"patchbay/trust"
@@ -72,6 +73,8 @@ type Result struct {
 	Text   string
 	Images []llm.Image
 	Failed bool
+	// Cause is set for a failure that is not the tool's own.
+	Cause fault.Cause
 	// Loaded names the tools that the model has just been given.
 	Loaded []string
 	// Relisted means that the tool's server has listed its tools anew, and may have more of them.
