@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"strings"
 	"time"
@@ -26,13 +27,14 @@ const (
 )
 
 type serveOptions struct {
-	listen     string
-	store      string
-	model      string
-	origins    serve.Origins
-	maxRuns    int
-	runTimeout time.Duration
-	drain      time.Duration
+	listen        string
+	metricsListen string
+	store         string
+	model         string
+	origins       serve.Origins
+	maxRuns       int
+	runTimeout    time.Duration
+	drain         time.Duration
 }
 
 func newServeCommand(a *app) *cobra.Command {
@@ -54,6 +56,7 @@ func newServeCommand(a *app) *cobra.Command {
 	addStoreFlag(command, &opts.store)
 	flags := command.Flags()
 	flags.StringVar(&opts.listen, "listen", "127.0.0.1:8123", "the `address` to listen on")
+	flags.StringVar(&opts.metricsListen, "metrics-listen", "", "an `address` on which to serve Prometheus metrics")
 	flags.StringVarP(&opts.model, "model", "M", "", "the `provider:model` to use, in place of the folder's")
 	flags.Var(&opts.origins, "cors-origin", "let the pages of an `origin` call from a browser (repeatable)")
 	flags.IntVar(&opts.maxRuns, "max-runs", 256, "how many runs may be under way at once")
@@ -92,12 +95,18 @@ func runServe(ctx context.Context, a *app, opts serveOptions) error {
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
+	metrics, err := listenForMetrics(a.console, opts.metricsListen)
+	if err != nil {
+		return errors.Join(err, listener.Close())
+	}
 	go releaseMemoryOnceStarted(ctx, work.Hub)
 	if pool := assembled.Agent.Sandboxes; pool != nil {
 		go sweepSandboxes(ctx, pool, store)
 	}
 	describeServedAgent(a.console, assembled)
 	a.console.warn("Serving %s on http://%s", a.flags.agentDir, listener.Addr())
+	log, endLog := startServeLog(a.console)
+	defer endLog()
 	return serve.Serve(ctx, listener, serve.Options{
 		Agent:        assembled.Agent,
 		Store:        store,
@@ -108,7 +117,23 @@ func runServe(ctx context.Context, a *app, opts serveOptions) error {
 		DrainTimeout: opts.drain,
 		OnDelete:     sandbox.StorageOf(work.Home, assembled.Agent.ID).DeleteThread,
 		Mask:         work.Secrets.String,
+		Log:          log,
+		Metrics:      metrics,
+		Workspace:    work,
 	})
+}
+
+// listenForMetrics returns nil if no address is given.
+func listenForMetrics(console *console, address string) (net.Listener, error) {
+	if address == "" {
+		return nil, nil
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --metrics-listen", err)
+	}
+	console.warn("Metrics are at http://%s/metrics", listener.Addr())
+	return listener, nil
 }
 
 // callerIdentity returns the way in which callers prove who they are: the folder's JWT issuer, or else an API key.
@@ -125,10 +150,9 @@ func callerIdentity(console *console, agentFolder *folder.Folder, home settings.
 			Transport: home.Transport(),
 			FetchFailed: func(err error) {
 				if blocked, ok := errors.AsType[*network.Error](err); ok {
-					console.warn("Cannot fetch the keys at %s: %v.", identity.JWKSURL, blocked)
-					return
+					err = blocked
 				}
-				console.warn("Cannot fetch the keys at %s: %v. Check jwks_url.", identity.JWKSURL, err)
+				slog.Error("cannot fetch the issuer's keys", "jwks_url", identity.JWKSURL, "error", err)
 			},
 		}, nil
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"patchbay/internal/agent"
+	"patchbay/internal/agent/fault"
 	"patchbay/internal/agent/threads"
 )
 
@@ -41,7 +42,7 @@ func (s *server) beginRun(r request, order runOrder) (*liveRun, error) {
 	if err := s.takeRunSlot(); err != nil {
 		return nil, err
 	}
-	tooLong := fmt.Errorf("%w of %s", errRunTimeout, s.RunTimeout)
+	tooLong := fault.Public(fault.Timeout, fmt.Errorf("%w of %s", errRunTimeout, s.RunTimeout))
 	ctx, cancel := context.WithTimeoutCause(s.runContext, s.RunTimeout, tooLong)
 	live, err := s.takeThread(ctx, r, order)
 	if err != nil {
@@ -58,9 +59,11 @@ func (s *server) beginRun(r request, order runOrder) (*liveRun, error) {
 		s.prepareEnding(live, outcome, err, deleteThread)
 	}
 	s.live.add(live)
+	operator := s.startRunLog(r, live.run, live.record.Owner)
 	go func() {
 		defer cancel()
-		outcome, err := finishRun(ctx, live.run)
+		outcome, err := finishRun(fault.WithOperator(ctx, operator), live.run)
+		operator.end(outcome, err)
 		s.endRun(live, outcome, err)
 	}()
 	return live, nil
@@ -130,8 +133,8 @@ func (s *server) recordRun(ctx context.Context, order runOrder) (*liveRun, error
 // finishRun keeps a panic in one run from ending the server, as net/http does for a request.
 func finishRun(ctx context.Context, run *agent.Run) (outcome agent.Outcome, err error) {
 	defer func() {
-		if fault := recover(); fault != nil {
-			slog.Error("a run panicked", "run", run.ID, "panic", fault, "stack", string(debug.Stack()))
+		if value := recover(); value != nil {
+			slog.Error("a run panicked", "run", run.ID, "panic", value, "stack", string(debug.Stack()))
 			err = errors.New("the server has a fault")
 			run.BeforeRelease(outcome, err)
 			run.Lease().Release(threads.Failed)
@@ -157,21 +160,22 @@ func (s *server) prepareEnding(live *liveRun, outcome agent.Outcome, err error, 
 }
 
 // describeEnding returns how a run ended, and what its caller is told if it failed.
-func (s *server) describeEnding(_ *agent.Run, outcome agent.Outcome, err error) (threads.Ending, *runError) {
-	ending := threads.Ending{Usage: outcome.Usage}
+func (s *server) describeEnding(run *agent.Run, outcome agent.Outcome, err error) (threads.Ending, *runError) {
+	report := reportOf(err)
+	ending := threads.Ending{Usage: outcome.Usage, Cause: string(report.Cause)}
 	switch {
 	case err == nil:
 		ending.Status = threads.RunSucceeded
 		return ending, nil
 	case errors.Is(err, threads.ErrCancelled):
 		ending.Status = threads.RunCancelled
-		return ending, &runError{Error: "Cancelled", Message: err.Error()}
+		return ending, &runError{Error: "Cancelled", Message: threads.ErrCancelled.Error()}
 	case errors.Is(err, errRunTimeout):
 		ending.Status = threads.RunTimedOut
 	default:
 		ending.Status = threads.RunFailed
 	}
-	return ending, &runError{Error: "RunError", Message: s.Mask(err.Error())}
+	return ending, &runError{Error: "RunError", Message: s.Mask(messageFor(report, "run", run.ID))}
 }
 
 // endRun is where every run of every route ends. The thread is free by now, and the run's readers are told last.

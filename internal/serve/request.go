@@ -33,6 +33,7 @@ func readRequest(w http.ResponseWriter, r *http.Request, identity Identity) (req
 	if err != nil {
 		return request{}, err
 	}
+	entryOf(w).owner = caller.Subject
 	raw, err := readBody(w, r)
 	if err != nil {
 		return request{}, err

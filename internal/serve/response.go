@@ -1,16 +1,20 @@
 package serve
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
+	"strings"
 	"time"
 
 	"patchbay/internal/agent"
 	"patchbay/internal/agent/threads"
 )
+
+// statusCallerGone is nginx's status for a request whose caller has hung up. Only the log and the metrics see it.
+const statusCallerGone = 499
 
 // refusal is an error that carries its own HTTP status.
 type refusal struct {
@@ -43,8 +47,10 @@ func statusOf(err error) int {
 		return http.StatusConflict
 	case errors.Is(err, agent.ErrBadDecision):
 		return http.StatusUnprocessableEntity
-	case errors.Is(err, agent.ErrNotReady):
+	case errors.Is(err, agent.ErrNotReady), threads.IsDatabaseError(err):
 		return http.StatusServiceUnavailable
+	case errors.Is(err, context.Canceled):
+		return statusCallerGone
 	default:
 		return http.StatusInternalServerError
 	}
@@ -56,13 +62,25 @@ type errorBody struct {
 
 func (s *server) writeError(w http.ResponseWriter, err error) {
 	status := statusOf(err)
-	switch status {
-	case http.StatusInternalServerError:
-		slog.Error("a request failed", "error", err)
-	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+	isPassing := status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
+	if isPassing && w.Header().Get("Retry-After") == "" {
 		w.Header().Set("Retry-After", "1")
 	}
-	writeJSON(w, status, errorBody{Detail: s.Mask(err.Error())})
+	writeJSON(w, status, errorBody{Detail: s.Mask(explain(entryOf(w), err, status))})
+}
+
+// explain returns what a caller is told of an error. If the server is at fault, the rest goes to the log's entry.
+func explain(entry *loggedResponse, err error, status int) string {
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		return refused.message
+	}
+	if status < http.StatusInternalServerError {
+		// Any error that is joined to the caller's own comes from cleaning up, and has a line to itself.
+		message, _, _ := strings.Cut(err.Error(), "\n")
+		return message
+	}
+	entry.failure = reportOf(err)
+	return messageFor(entry.failure, "request", entry.id)
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, value T) {

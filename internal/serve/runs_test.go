@@ -29,7 +29,8 @@ func TestARunWaitsForApprovalAndTakesItOnce(t *testing.T) {
 func TestARunsFailureIsInItsResultAndHoldsNoSecret(t *testing.T) {
 	ada := startServer(t)
 	result := ada.json("POST "+ada.addThread()+"/runs/wait", saying("fail"))
-	Equal(t, result.Get("__error__").Raw, `{"error":"RunError","message":"the key *** is wrong"}`)
+	Contains(t, result.Get("__error__").Raw, `{"error":"RunError","message":"something went wrong on the server (run `)
+	Lacks(t, result.Raw, "the key")
 }
 
 func TestARunMakesItsThreadOnlyIfItIsAskedToAndCanStart(t *testing.T) {

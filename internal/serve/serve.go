@@ -3,17 +3,21 @@
 // Each request is identified (identity.go and jwt.go) and read (request.go) before its handler runs. The handlers work
 // on threads (threads.go and search.go) and on runs (runs.go, with input.go and stream.go). They answer with the types
 // in shapes.go and messages.go, or return an error, which response.go turns into a status.
+//
+// The operator sees into it through a log (requestlog.go, runlog.go and connectors.go), metrics.go and ready.go. What
+// a caller may read of a failure is decided in failures.go.
 package serve
 
 import (
 	"context"
-	"errors"
+	"log/slog"
 	"net"
 	"net/http"
 	"time"
 
 	"patchbay/internal/agent"
 	"patchbay/internal/agent/threads"
+	"patchbay/internal/workspace"
 )
 
 const (
@@ -42,6 +46,12 @@ type Options struct {
 	OnDelete func(thread string) error
 	// Mask hides secrets in errors and in threads.
 	Mask func(string) string
+	// Log takes a line for each request and run. If it is nil, they are dropped.
+	Log *slog.Logger
+	// Metrics is where Prometheus is answered. It may be nil.
+	Metrics net.Listener
+	// Workspace has the agent's connectors. It may be nil.
+	Workspace *workspace.Workspace
 }
 
 type server struct {
@@ -53,6 +63,9 @@ type server struct {
 	runSlots chan struct{}
 	live     liveRuns
 	eraser   *eraser
+
+	meters    *meters
+	readiness readiness
 }
 
 // Serve answers requests until ctx ends, and then lets the runs that are under way finish.
@@ -66,15 +79,12 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) error {
 		eraser:     startEraser(opts.Store.Erase),
 	}
 	defer s.eraser.stop()
+	stopMonitoring := s.startMonitoring()
+	defer stopMonitoring()
 	stopUpkeep := s.startUpkeep()
 	defer stopUpkeep()
 
-	web := &http.Server{
-		Handler:           opts.Origins.allow(s.routes()),
-		ReadHeaderTimeout: readTimeout,
-		IdleTimeout:       idleTimeout,
-		MaxHeaderBytes:    maxHeaderBytes,
-	}
+	web := s.newHTTPServer(s.logRequests(opts.Origins.allow(s.routes())))
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 	select {
@@ -85,12 +95,14 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) error {
 	}
 }
 
-// shutDown takes no more requests, and cancels the runs that have not finished when the time for draining is up.
+// shutDown takes no more runs, and cancels those that have not finished when the time for draining is up. Until they
+// have ended it answers other requests, so that a run can be joined or cancelled, and /ready can say no.
 func (s *server) shutDown(web *http.Server, drain time.Duration, cancelRuns context.CancelCauseFunc) error {
-	drainTimer := time.AfterFunc(drain, func() { cancelRuns(errors.New("the server is stopping")) })
+	drainTimer := time.AfterFunc(drain, func() { cancelRuns(errStopping) })
 	defer drainTimer.Stop()
 	ctx, cancel := context.WithTimeout(context.Background(), drain+lastStepTimeout)
 	defer cancel()
+	s.drain(ctx, web)
 	// If this times out, Close cuts off whoever is left.
 	_ = web.Shutdown(ctx)
 	s.live.wait(ctx)
@@ -103,7 +115,8 @@ type handler func(request) error
 func (s *server) routes() http.Handler {
 	mux := http.NewServeMux()
 	// These routes need no identity.
-	mux.HandleFunc("GET /ok", checkHealth)
+	mux.HandleFunc(healthRoute, checkHealth)
+	mux.HandleFunc(readyRoute, s.checkReadiness)
 	mux.HandleFunc("GET /info", getInfo)
 
 	route := func(pattern string, handle handler) {

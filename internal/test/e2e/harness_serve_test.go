@@ -4,10 +4,13 @@ package e2e
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"net/http"
 	"os/exec"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -28,6 +31,8 @@ type api struct {
 	url string
 	// said is what the server wrote on stderr as it started.
 	said string
+	// log is what it has written there since.
+	log *serveLog
 	// The caller sends its credential in this header.
 	header, credential string
 }
@@ -51,7 +56,56 @@ func (m machine) serve(args ...string) api {
 		a.said += printed.Text() + "\n"
 		_, a.url, _ = strings.Cut(printed.Text(), "Serving agent on ")
 	}
+	a.log = &serveLog{}
+	go a.log.follow(printed)
 	return a
+}
+
+// serveLog collects the lines that a server logs.
+type serveLog struct {
+	mu    sync.Mutex
+	lines []string
+}
+
+func (l *serveLog) follow(printed *bufio.Scanner) {
+	for printed.Scan() {
+		l.mu.Lock()
+		l.lines = append(l.lines, printed.Text())
+		l.mu.Unlock()
+	}
+}
+
+func (l *serveLog) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return strings.Join(l.lines, "\n")
+}
+
+// logged waits for a line of the log that has a message and each of the parts, and returns it.
+func (a api) logged(message string, parts ...string) gjson.Result {
+	a.t.Helper()
+	var found gjson.Result
+	Eventually(a.t, "the log to say "+message+" "+strings.Join(parts, " "), func() bool {
+		for line := range strings.Lines(a.log.String()) {
+			lacks := func(part string) bool { return !strings.Contains(line, part) }
+			if gjson.Get(line, "msg").Str == message && !slices.ContainsFunc(parts, lacks) {
+				found = gjson.Parse(line)
+				return true
+			}
+		}
+		return false
+	})
+	return found
+}
+
+// awaitReadiness waits until /ready gives a status to someone with no credentials.
+func (a api) awaitReadiness(status int) {
+	a.t.Helper()
+	Eventually(a.t, "/ready to be "+http.StatusText(status), func() bool {
+		response := a.withKey("").begin("GET /ready", "")
+		Equal(a.t, readBody(response), fmt.Sprintf("{\"ok\":%t}\n", response.StatusCode == http.StatusOK))
+		return response.StatusCode == status
+	})
 }
 
 func (a api) kill() {

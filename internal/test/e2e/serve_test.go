@@ -207,10 +207,9 @@ func TestLimitsCancelAndDrain(t *testing.T) {
 
 	// On a signal the server takes nothing new, and lets the last run finish.
 	Must(t, a.cmd.Process.Signal(syscall.SIGTERM))
-	Eventually(t, "the port to close", func() bool {
-		_, err := http.Get(a.url + "/ok")
-		return err != nil
-	})
+	a.awaitReadiness(http.StatusServiceUnavailable)
+	a.do(200, "GET /ok", "")
+	a.do(503, "POST "+three+"/runs/wait", input("hi"))
 	m.Write(agentDir+"/go", "")
 	Contains(t, readBody(drained), "Results: released")
 	Must(t, a.cmd.Wait())
