@@ -27,6 +27,7 @@ const (
 	skipLink
 	skipBulk
 	skipIgnored
+	skipFolder
 )
 
 func (r skipReason) String() string {
@@ -39,6 +40,7 @@ func (r skipReason) String() string {
 		skipLink:       "link, followed only when given as path",
 		skipBulk:       "entered only when given as path",
 		skipIgnored:    "ignored by git, searched only when given as path",
+		skipFolder:     "a folder; end the pattern in /* for its files",
 	}[r]
 }
 

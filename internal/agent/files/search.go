@@ -116,6 +116,10 @@ func (s *search) meet(ctx context.Context, met entry, pattern string, visit func
 		s.withheld = true
 	}
 	if met.kind.IsDir() {
+		// A small model gives a folder as the pattern, and would be left to think that it is empty.
+		if pattern == relative && permitted && !s.guard.isHidden(at) {
+			s.skip(skipFolder, at)
+		}
 		if !reachesBelow(pattern, relative) {
 			return fs.SkipDir
 		}

@@ -53,6 +53,9 @@ func TestWhatIsSkippedIsSaid(t *testing.T) {
 		`glob {"pattern":"**/*.js"}`: {
 			"Nothing was found.", "[Skipped (link, followed only when given as path): to-secrets]", notEntered, leftOut,
 		},
+		`glob {"pattern":"web"}`: {
+			"Nothing was found.", "[Skipped (a folder; end the pattern in /* for its files): web]", leftOut,
+		},
 		`glob {"pattern":"*.txt"}`:                 {"a.txt", leftOut},
 		`ls {"path":"web"}`:                        {"node_modules/"},
 		`grep {"pattern":"needle","path":"image"}`: {"image was not searched: it is binary"},
