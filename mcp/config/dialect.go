@@ -48,7 +48,7 @@ func adviceFor(key string) string {
 	case "scopes", "oauth_resource", "authProviderType", "targetAudience", "targetServiceAccount":
 		return `set the login up in "oauth"`
 	case "sandboxEnabled", "sandbox":
-		return "the server has all your rights unless you confine it yourself"
+		return "it confines nothing by itself; `patchbay mcp confine` does"
 	case "httpUrl", "serverUrl":
 		return `only one address counts, which is "url"`
 	case "env", "envFile":

@@ -48,7 +48,7 @@ func TestAnotherClientsFieldIsUnderstoodOrWarnedOf(t *testing.T) {
 		`{"command": ["x"], "environment": {"A": "b"}}`:      `"environment" is ignored: write "env"`,
 		`{"url": "https://h", "bearer_token_env_var": "T"}`:  `write "headers"`,
 		`{"url": "https://h", "headersHelper": "get"}`:       `write "headers"`,
-		`{"command": "x", "sandboxEnabled": true}`:           "all your rights",
+		`{"command": "x", "sandboxEnabled": true}`:           "confines nothing",
 		`{"command": "x", "env": {"A": "{env:A}"}}`:          "env.A seems to name a variable",
 		`{"url": "https://h", "headers": {"K": "Key $KEY"}}`: "headers.K seems to name a variable",
 		`{"command": "x", "args": ["%APPDATA%\\a"]}`:         "args[0] seems to name a variable",
