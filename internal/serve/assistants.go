@@ -24,7 +24,12 @@ const (
 const (
 	infoJSON = `{"flags":{"assistants":true,"crons":false,"langsmith":false},"host":{"kind":"self-hosted"}}`
 
-	graphJSON = `{"nodes":[{"id":"__start__"},{"id":"model"},{"id":"tools"},{"id":"__end__"}],"edges":[
+	graphJSON = `{"nodes":[
+		{"id":"__start__","type":"runnable","data":{"name":"__start__"}},
+		{"id":"model","type":"runnable","data":{"name":"model"}},
+		{"id":"tools","type":"runnable","data":{"name":"tools"}},
+		{"id":"__end__"}
+	],"edges":[
 		{"source":"__start__","target":"model"},
 		{"source":"model","target":"tools","conditional":true},
 		{"source":"model","target":"__end__","conditional":true},

@@ -61,9 +61,6 @@ func endsTurn(command gjson.Result) bool {
 
 // checkRunBody catches the mistakes that would otherwise start a run which does something else than the caller meant.
 func checkRunBody(body map[string]gjson.Result) error {
-	if strategy := body["multitask_strategy"].Str; strategy != "" && strategy != "reject" {
-		return invalid(`the only multitask_strategy is "reject"`)
-	}
 	if body["messages"].Exists() || body["resume"].Exists() || body["decisions"].Exists() {
 		return invalid(`send messages as {"input": {"messages": [...]}}, ` +
 			`and decisions as {"command": {"resume": {"decisions": [...]}}}`)

@@ -44,7 +44,6 @@ func TestABadRunRequestIsRefusedWithTheReason(t *testing.T) {
 	withMessages := func(items string) string { return `{"input":{"messages":[` + items + `]}}` }
 	cases := []struct{ name, body, problem string }{
 		{name: "an unsupported option", body: `{"webhook":"x"}`, problem: `does not support "webhook"`},
-		{name: "a queue", body: `{"multitask_strategy":"enqueue"}`, problem: "the only multitask_strategy"},
 		{name: "messages outside input", body: `{"messages":["hi"]}`, problem: "send messages as"},
 		{name: "decisions outside command", body: `{"decisions":[]}`, problem: "send messages as"},
 		{name: "both", body: `{"input":{"messages":["hi"]},"command":` + approval + `}`, problem: "not both"},

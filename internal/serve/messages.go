@@ -31,6 +31,8 @@ type message struct {
 	ToolCalls      []toolCall      `json:"tool_calls,omitzero"`
 	ToolCallChunks []toolCallChunk `json:"tool_call_chunks,omitempty"`
 	Usage          usage           `json:"usage_metadata,omitzero"`
+	// ChunkPosition is "last" in the chunk that ends an answer.
+	ChunkPosition string `json:"chunk_position,omitempty"`
 
 	// These are for the result of a tool.
 	ToolCallID string `json:"tool_call_id,omitempty"`
@@ -135,6 +137,7 @@ func calledTool(all []llm.Message, resultIndex int) string {
 func lastChunkOf(answer message, textStreamed bool) message {
 	chunk := answer
 	chunk.Type = aiChunk
+	chunk.ChunkPosition = "last"
 	if textStreamed {
 		chunk.Content = ""
 	}

@@ -62,9 +62,14 @@ func readQuery(r request) (threads.Query, error) {
 	if offset < 0 || offset > math.MaxInt32 || limit < 1 || limit > maxSearchLimit {
 		return threads.Query{}, invalid("limit is from 1 to %d, and offset is 0 or more", maxSearchLimit)
 	}
+	status := threads.Status(r.body["status"].String())
+	statuses := []threads.Status{"", threads.Idle, threads.Busy, threads.Interrupted, threads.Failed}
+	if !slices.Contains(statuses, status) {
+		return threads.Query{}, invalid("status is one of idle, busy, interrupted and error")
+	}
 	filter := threadFilter{
 		ids:      jsontext.Strings(r.body["ids"]),
-		status:   threads.Status(r.body["status"].Str),
+		status:   status,
 		metadata: jsontext.Fields(r.body["metadata"]),
 	}
 	return threads.Query{

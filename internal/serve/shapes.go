@@ -91,7 +91,10 @@ type threadBody struct {
 	StateUpdatedAt time.Time       `json:"state_updated_at"`
 	Metadata       json.RawMessage `json:"metadata"`
 	Status         threads.Status  `json:"status"`
+	Config         struct{}        `json:"config"`
 	Values         values          `json:"values"`
+	// Error is null unless the last run failed.
+	Error *runError `json:"error"`
 	// Interrupts holds the interrupt that waits, under its id.
 	Interrupts map[string][]interrupt `json:"interrupts"`
 }
@@ -109,8 +112,17 @@ func threadBodyOf(thread threads.Thread, state *threads.State) threadBody {
 		Metadata:       json.RawMessage(thread.Metadata),
 		Status:         thread.Status,
 		Values:         valuesOf(thread.ID, state),
+		Error:          failureOf(thread),
 		Interrupts:     interrupts,
 	}
+}
+
+// failureOf returns nil unless the thread's last run failed. The run itself has the reason.
+func failureOf(thread threads.Thread) *runError {
+	if thread.Status != threads.Failed {
+		return nil
+	}
+	return &runError{Error: "RunError", Message: "the last run failed; a run with no input tries again"}
 }
 
 // stateBody is a thread's state as the API returns it.
@@ -124,6 +136,9 @@ type stateBody struct {
 	CreatedAt  *time.Time  `json:"created_at"`
 	Checkpoint checkpoint  `json:"checkpoint"`
 	Parent     *checkpoint `json:"parent_checkpoint"`
+	// The ids of the two checkpoints are repeated for older clients.
+	CheckpointID string  `json:"checkpoint_id"`
+	ParentID     *string `json:"parent_checkpoint_id"`
 }
 
 type task struct {
@@ -146,11 +161,11 @@ func stateBodyOf(thread threads.Thread, state *threads.State) stateBody {
 	tasks := make([]task, len(next))
 	for i, name := range next {
 		tasks[i] = task{ID: messageID(thread.ID, len(state.Messages)), Name: name, Interrupts: interrupts}
-		if thread.Status == threads.Failed {
-			tasks[i].Error = new("the last run failed; a run with no input tries again")
+		if failure := failureOf(thread); failure != nil {
+			tasks[i].Error = &failure.Message
 		}
 	}
-	return stateBody{
+	body := stateBody{
 		Values:     valuesOf(thread.ID, state),
 		Next:       next,
 		Tasks:      tasks,
@@ -160,6 +175,11 @@ func stateBodyOf(thread threads.Thread, state *threads.State) stateBody {
 		Checkpoint: checkpointAt(thread.ID, len(state.Steps)),
 		Parent:     parentOf(thread.ID, state),
 	}
+	body.CheckpointID = body.Checkpoint.ID
+	if body.Parent != nil {
+		body.ParentID = &body.Parent.ID
+	}
+	return body
 }
 
 // nextNodes returns the node that would run if the thread went on. The list is empty, and not null, if none would.

@@ -45,10 +45,11 @@ func TestAnEmptyThreadHasEmptyListsAndNotNulls(t *testing.T) {
 
 	Equal(t, string(encode(threadBodyOf(thread, &threads.State{}))),
 		`{"thread_id":"t","created_at":`+stamp+`,"updated_at":`+stamp+`,"state_updated_at":`+stamp+
-			`,"metadata":{},"status":"idle","values":{"messages":[]},"interrupts":{}}`)
+			`,"metadata":{},"status":"idle","config":{},"values":{"messages":[]},"error":null,"interrupts":{}}`)
 	Equal(t, string(encode(stateBodyOf(thread, &threads.State{}))),
 		`{"values":{"messages":[]},"next":[],"tasks":[],"interrupts":[],"metadata":{},"created_at":`+stamp+
-			`,"checkpoint":{"thread_id":"t","checkpoint_ns":"","checkpoint_id":"0"},"parent_checkpoint":null}`)
+			`,"checkpoint":{"thread_id":"t","checkpoint_ns":"","checkpoint_id":"0"},"parent_checkpoint":null,`+
+			`"checkpoint_id":"0","parent_checkpoint_id":null}`)
 }
 
 func TestTheNextNodeFollowsFromTheLastMessage(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"patchbay/internal/agent"
 	"patchbay/internal/agent/llm"
+	"patchbay/internal/agent/threads"
 	"patchbay/internal/text/redact"
 )
 
@@ -18,6 +19,10 @@ type streamModes struct {
 	updates bool
 	// messages asks for the same messages, with the model's in pieces as it writes them.
 	messages bool
+	// tools asks for the start, the progress and the end of each call.
+	tools bool
+	// custom asks for notices and for progress, in the one kind of event that a page may define itself.
+	custom bool
 }
 
 // readStreamModes takes one mode, or a list of them. The default is values.
@@ -35,8 +40,13 @@ func readStreamModes(asked gjson.Result) (streamModes, error) {
 			modes.updates = true
 		case "messages-tuple":
 			modes.messages = true
+		case "tools":
+			modes.tools = true
+		case "custom":
+			modes.custom = true
 		default:
-			return streamModes{}, invalid("the stream modes are values, updates and messages-tuple, not %s", name.Raw)
+			const format = "the stream modes are values, updates, messages-tuple, tools and custom, not %s"
+			return streamModes{}, invalid(format, name.Raw)
 		}
 	}
 	return modes, nil
@@ -46,12 +56,14 @@ func readStreamModes(asked gjson.Result) (streamModes, error) {
 type eventName string
 
 const (
-	metadataEvent eventName = "metadata"
-	valuesEvent   eventName = "values"
-	updatesEvent  eventName = "updates"
-	messagesEvent eventName = "messages"
-	noticeEvent   eventName = "notice"
-	errorEvent    eventName = "error"
+	metadataEvent   eventName = "metadata"
+	valuesEvent     eventName = "values"
+	updatesEvent    eventName = "updates"
+	messagesEvent   eventName = "messages"
+	toolsEvent      eventName = "tools"
+	customEventName eventName = "custom"
+	noticeEvent     eventName = "notice"
+	errorEvent      eventName = "error"
 )
 
 // runMetadata is the data of a metadata event. With a node, it is the second half of a messages event.
@@ -88,6 +100,7 @@ type streamReporter struct {
 
 func (rep *streamReporter) start(run *agent.Run) {
 	rep.run = run
+	run.Watch = rep.modes.tools || rep.modes.custom
 	sendEvent(rep.log, metadataEvent, runMetadata{RunID: run.ID, ThreadID: run.Thread})
 }
 
@@ -100,8 +113,29 @@ func (rep *streamReporter) report(event agent.Event) {
 		masked, rep.heldText = rep.secrets.Piece(rep.heldText + event.Delta.Text)
 		rep.reportText(masked)
 	}
-	if event.Step != nil && event.Step.Message != nil {
-		rep.reportMessage(event.Step.Message.Role)
+	if rep.modes.tools {
+		for _, data := range toolEventsOf(rep.run, event, rep.secrets.String) {
+			sendEvent(rep.log, toolsEvent, data)
+		}
+	}
+	if rep.modes.custom {
+		for _, data := range customEventsOf(rep.run, event) {
+			sendEvent(rep.log, customEventName, data)
+		}
+	}
+	if event.Step != nil {
+		rep.reportStep(*event.Step)
+	}
+}
+
+func (rep *streamReporter) reportStep(step threads.Step) {
+	if step.Message != nil {
+		rep.reportMessage(step.Message.Role)
+	}
+	// A page shows an interrupt until values come without it, and the calls that were approved may take long.
+	decided := step.Plan != nil && rep.run.State.Waiting() == nil
+	if rep.modes.values && decided {
+		sendValues(rep.log, rep.run.State)
 	}
 }
 

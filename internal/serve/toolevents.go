@@ -55,7 +55,7 @@ type customEvent struct {
 }
 
 // toolEventsOf returns what an event of a run means to the stream mode "tools".
-func toolEventsOf(run *agent.Run, event agent.Event) []toolEvent {
+func toolEventsOf(run *agent.Run, event agent.Event, mask func(string) string) []toolEvent {
 	if report := progressOf(run, event); report != nil {
 		call := openCall(run.State, event.Activity.CallID)
 		return []toolEvent{{Stage: toolProgressed, CallID: call.ID, Name: call.Name, Data: report}}
@@ -70,6 +70,7 @@ func toolEventsOf(run *agent.Run, event agent.Event) []toolEvent {
 	var starts []toolEvent
 	for _, id := range event.Step.Started {
 		call := openCall(run.State, id)
+		call.Arguments = mask(call.Arguments)
 		input := json.RawMessage(call.Object())
 		starts = append(starts, toolEvent{Stage: toolStarted, CallID: id, Name: call.Name, Input: input})
 	}

@@ -49,7 +49,7 @@ func (s *Store) Search(ctx context.Context, query Query) ([]Thread, error) {
 	if !query.Ascending {
 		order += " DESC"
 	}
-	clauses := `WHERE agent = $1 AND served = $2 AND owner = $3 ORDER BY ` + order + ` LIMIT $4`
+	clauses := `WHERE agent = $1 AND served = $2 AND owner = $3 AND temporary = 0 ORDER BY ` + order + ` LIMIT $4`
 	needed := query.Offset + query.Limit
 	for size := needed; ; size *= pageGrowth {
 		page, err := s.selectThreads(ctx, clauses, query.Agent, boolToInt(query.Served), query.Owner, size)

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	. "patchbay/internal/test/kit"
 )
@@ -20,6 +22,8 @@ import (
 type machine struct {
 	*World
 	binary string
+	// timeLimit is how long a command may live, if that is longer than WaitLimit.
+	timeLimit time.Duration
 }
 
 // newMachine makes a machine, and lets its test run in parallel with others.
@@ -35,7 +39,9 @@ func machineFor(t testing.TB) machine {
 
 // command prepares a run of patchbay in the project.
 func (m machine) command(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(Context(m.T), m.binary, args...)
+	ctx, cancel := context.WithTimeout(m.T.Context(), max(m.timeLimit, WaitLimit))
+	m.T.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, m.binary, args...)
 	cmd.Dir = m.Path(Project)
 	cmd.Env = append(slices.Clone(m.Env), "GORACE=atexit_sleep_ms=0 log_path="+cmd.Path+raceSuffix)
 	return cmd

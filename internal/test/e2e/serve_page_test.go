@@ -3,12 +3,14 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 
 	. "patchbay/internal/test/kit"
 	testmodel "patchbay/internal/test/model"
+	testserver "patchbay/internal/test/server"
 )
 
 const pageOrigin = "https://chat.example"
@@ -87,4 +89,33 @@ func TestServeShowsAPageOnlyItsUsersOwnHistory(t *testing.T) {
 	Equal(t, bob.do(200, "POST /threads/search", search).Get("#").Int(), 0)
 	Equal(t, bob.do(200, "POST /assistants/search", "").Get("#.[name,config]").Raw, `[["agent",{}]]`)
 	Equal(t, server.do(200, "GET /info", "").Get("flags.assistants").Bool(), true)
+}
+
+// connectShop gives the agent the test server's tools. Its shop__sleep reports progress.
+func (m machine) connectShop() {
+	_, remote := m.Listen(testserver.Options{})
+	const format = `{"mcp_servers": {"shop": {"transport": "http", "url": %q}}}`
+	m.Write(agentDir+"/connectors/shop.json", fmt.Sprintf(format, remote.URL+"/mcp"))
+}
+
+func TestServeStreamsToolsAndTheirProgress(t *testing.T) {
+	m := newMachine(t)
+	m.withModel(testmodel.Obedient)
+	m.connectShop()
+	stream := func(manifest string) string {
+		m.agent(manifest)
+		a := m.serve()
+		const body = `{"stream_mode":["tools","custom"],"input":{"messages":["shop__sleep {\"ms\":1000}"]}}`
+		return readBody(a.begin("POST "+a.thread()+"/runs/stream", body))
+	}
+	const report = `"name":"shop__sleep","data":{"progress":1,"total":2`
+	Contains(t, stream(""),
+		"event: tools\n"+`data: {"event":"on_tool_start"`, `"input":{"ms":1000}`,
+		`"on_tool_event"`, report+`,"message":"half way"}`, `"on_tool_end"`,
+		"event: custom\n"+`data: {"type":"progress"`)
+
+	// Middleware cannot screen the words of a report, so they are left out.
+	screened := stream(shellHook("input", `echo '{"action":"allow"}'`))
+	Contains(t, screened, report+"}")
+	Lacks(t, screened, "half way")
 }
