@@ -93,6 +93,24 @@ func TestARunThatWouldRewriteTheHistoryIsRefused(t *testing.T) {
 	Contains(t, c.json(wait, withMessages(placeholder)).Get("messages.4.content").Str, "Not run")
 }
 
+func TestAPageMayWriteOnFromWhereItStoppedARun(t *testing.T) {
+	cases := []struct {
+		name               string
+		later              *llm.Message
+		addsMessages, want bool
+	}{
+		{name: "a broken answer", later: threads.Fragment(llm.Message{Text: "I"}), addsMessages: true},
+		{name: "a failed call", later: &llm.Message{Role: llm.ToolRole, Failed: true}, addsMessages: true},
+		{name: "a whole answer", later: &llm.Message{Role: llm.Assistant}, addsMessages: true, want: true},
+		{name: "answering a broken answer again", later: threads.Fragment(llm.Message{Text: "I"}), want: true},
+	}
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			Equal(t, premises{addsMessages: c.addsMessages}.outdates(threads.Step{Message: c.later}), c.want)
+		})
+	}
+}
+
 func TestAJumpToTheEndResolvesAnInterruptAndRunsNothing(t *testing.T) {
 	c := startServer(t)
 	thread := c.addThread()

@@ -22,12 +22,14 @@ type premises struct {
 	checkpoints []string
 	// newIDs must belong to no message yet.
 	newIDs []string
-	// openCalls must have no result yet.
-	openCalls []string
+	// calls must have been made. They may have got their results since the page last read the thread.
+	calls []string
+	// addsMessages is true if the request brings new messages.
+	addsMessages bool
 }
 
 func readPremises(r request, input []llm.Message) (premises, error) {
-	var p premises
+	p := premises{addsMessages: len(input) > 0}
 	configurable := r.body["config"].Get("configurable")
 	for _, named := range []gjson.Result{r.body["checkpoint"], r.body["checkpoint_id"], configurable} {
 		id, err := readCheckpoint(named)
@@ -49,7 +51,7 @@ func readPremises(r request, input []llm.Message) (premises, error) {
 	}
 	for _, item := range r.body["input"].Get("messages").Array() {
 		if isPlaceholder(item) {
-			p.openCalls = append(p.openCalls, item.Get("tool_call_id").Str)
+			p.calls = append(p.calls, item.Get("tool_call_id").Str)
 		}
 	}
 	return p, nil
@@ -62,7 +64,7 @@ func isPlaceholder(item gjson.Result) bool {
 // check is called once the run has its thread, so that no other run can change the answer.
 func (p premises) check(threadID string, state *threads.State) error {
 	for _, id := range p.checkpoints {
-		if err := checkLatest(state, id); err != nil {
+		if err := p.checkLatest(state, id); err != nil {
 			return err
 		}
 	}
@@ -76,21 +78,37 @@ func (p premises) check(threadID string, state *threads.State) error {
 			return refuse(http.StatusConflict, format, id)
 		}
 	}
-	for _, id := range p.openCalls {
-		if !slices.ContainsFunc(state.Open, func(call llm.Call) bool { return call.ID == id }) {
-			return refuse(http.StatusConflict, "input answers a call that does not wait; read the thread again")
+	for _, id := range p.calls {
+		if !hasCall(state, id) {
+			return refuse(http.StatusConflict, "input answers a call that this thread does not have")
 		}
 	}
 	return nil
 }
 
-// checkLatest accepts a checkpoint that no message has followed.
-func checkLatest(state *threads.State, id string) error {
+func hasCall(state *threads.State, id string) bool {
+	isOpen := slices.ContainsFunc(state.Open, func(call llm.Call) bool { return call.ID == id })
+	return isOpen || slices.ContainsFunc(state.Messages, func(m llm.Message) bool { return m.CallID == id && id != "" })
+}
+
+// outdates reports whether a step makes the checkpoints before it too old for this request.
+// A page that stops a run reads the thread before the run has stored its broken answer and the failures of its calls,
+// so those do not stand in the way of a new message.
+func (p premises) outdates(step threads.Step) bool {
+	if step.Message == nil {
+		return false
+	}
+	leftByStop := threads.BrokeOff(*step.Message) || step.Message.Failed
+	return !leftByStop || !p.addsMessages
+}
+
+// checkLatest accepts a checkpoint that nothing has outdated.
+func (p premises) checkLatest(state *threads.State, id string) error {
 	steps, err := stepsAt(state, id)
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(state.Steps[steps:], func(step threads.Step) bool { return step.Message != nil }) {
+	if slices.ContainsFunc(state.Steps[steps:], p.outdates) {
 		return refuse(http.StatusConflict, "a run cannot start from an earlier checkpoint, so messages cannot be "+
 			"edited or answered again; read the thread again and send a new message, or make a new thread")
 	}

@@ -71,6 +71,8 @@ type runMetadata struct {
 	Node     node   `json:"langgraph_node,omitempty"`
 	RunID    string `json:"run_id"`
 	ThreadID string `json:"thread_id"`
+	// Attempt is 1 in a metadata event, since a run is never tried again.
+	Attempt int `json:"attempt,omitempty"`
 }
 
 // update is the data of an updates event. One of its fields is set.
@@ -101,7 +103,7 @@ type streamReporter struct {
 func (rep *streamReporter) start(run *agent.Run) {
 	rep.run = run
 	run.Watch = rep.modes.tools || rep.modes.custom
-	sendEvent(rep.log, metadataEvent, runMetadata{RunID: run.ID, ThreadID: run.Thread})
+	sendEvent(rep.log, metadataEvent, runMetadata{RunID: run.ID, ThreadID: run.Thread, Attempt: 1})
 }
 
 func (rep *streamReporter) report(event agent.Event) {
