@@ -111,6 +111,7 @@ func (r *Run) applyRules(
 	interrupt, listed := r.agent.Policy.InterruptFor(target)
 	if interrupt.asks() {
 		call.Allowed = interrupt.Allowed
+		call.NeedsOperator = interrupt.NeedsOperator
 	}
 	canBeAlwaysAllowed := target.Identity != nil && r.agent.Policy.Always != nil && r.Mode != Headless
 
@@ -119,6 +120,8 @@ func (r *Run) applyRules(
 		return refuse(call, threads.DecidedByPermission, "Denied: "+effect.Denied+".")
 	case effect.Interrupt != "":
 		return askPerson(call, threads.DecidedByRule, effect.Interrupt)
+	case interrupt.NeedsOperator:
+		return askPerson(call, threads.DecidedByRule, operatorReason)
 	case interrupt.asks():
 		return askPerson(call, threads.DecidedByRule, "the agent's [interrupt_on] names it")
 	case effect.Protected != "" && r.Mode == Headless:

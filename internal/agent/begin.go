@@ -91,7 +91,7 @@ func (r *Run) loadState(ctx context.Context, store *threads.Store) error {
 		}
 	}
 	if r.Resume != nil {
-		if err := r.Resume.check(state.Waiting()); err != nil {
+		if err := r.checkResume(state.Waiting()); err != nil {
 			return err
 		}
 	}

@@ -150,6 +150,8 @@ func (r *Run) newJob(ctx context.Context, toolSet tools.Set, call threads.Planne
 	forMiddleware := r.callForMiddleware(call.Call, target)
 	forMiddleware.Runs = call.Action == threads.Run
 	forMiddleware.By = string(call.By)
+	forMiddleware.Operator = call.Operator
+	forMiddleware.Context = r.contextFor(call)
 	return job{call: call, forMiddleware: forMiddleware, target: target, toolSet: toolSet, diff: effect.Diff}
 }
 
@@ -189,7 +191,8 @@ func (r *Run) runJob(ctx context.Context, job job) tools.Result {
 		result.Loaded = r.announcedTools(job.toolSet, job.target.Server)
 	}
 	if job.call.Edited {
-		result.Text = "[The person changed the arguments to " + job.call.Arguments + "]\n" + result.Text
+		note := "[" + deciderOf(job.call) + " changed the arguments to " + job.call.Arguments + "]\n"
+		result.Text = note + result.Text
 	}
 	return result
 }
@@ -198,7 +201,12 @@ func (r *Run) execute(ctx context.Context, job job) tools.Result {
 	if job.call.Action != threads.Run {
 		return tools.Failure("%s", job.call.Reason)
 	}
-	call := tools.Call{ID: job.call.ID, Thread: r.Thread, Arguments: job.call.Arguments, Context: r.Context}
+	call := tools.Call{
+		ID:        job.call.ID,
+		Thread:    r.Thread,
+		Arguments: job.call.Arguments,
+		Context:   job.forMiddleware.Context,
+	}
 	var result tools.Result
 	if r.Watch {
 		result = r.runWatched(ctx, job.target, call)

@@ -39,6 +39,10 @@ type Resume struct {
 	// Plan is that plan's id, or "" for whichever waits.
 	Plan      string
 	Decisions []Decision
+	// Operator is the verified subject of the operator who decides, or "" if the thread's owner does.
+	Operator string
+	// OnStored is called once a run has stored the decisions. It may be nil.
+	OnStored func(run string)
 }
 
 // Begin refuses a Resume with one of these errors.
@@ -96,17 +100,30 @@ func (r *Run) takeDecisions(ctx context.Context) error {
 	r.countEarlierCalls()
 	plan := threads.Plan{ID: r.State.Plan.ID}
 	decisions := r.Resume.Decisions
+	operatorsTurn := r.State.Plan.WaitsForOperator()
 	for _, call := range r.State.Plan.Calls {
-		if call.Action == threads.Ask {
+		if call.Action == threads.Ask && call.NeedsOperator == operatorsTurn {
+			call.Operator = r.Resume.Operator
 			call = r.applyDecision(ctx, toolSet, call, decisions[0])
+			call = r.referToOperator(toolSet, call)
 			decisions = decisions[1:]
 		}
 		plan.Calls = append(plan.Calls, call)
 	}
+	if plan.Asks() != nil {
+		// What is left is another question, which a repeat of these decisions must not answer.
+		plan.ID = newPlanID()
+	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return r.store(threads.Step{Plan: &plan})
+	if err := r.store(threads.Step{Plan: &plan}); err != nil {
+		return err
+	}
+	if r.Resume.OnStored != nil {
+		r.Resume.OnStored(r.ID)
+	}
+	return nil
 }
 
 // applyDecision leaves the call with the diff that the person saw, which must still hold when it runs.
@@ -115,7 +132,7 @@ func (r *Run) applyDecision(
 ) threads.PlannedCall {
 	switch decision.Type {
 	case Reject:
-		reason := strings.TrimSpace("The person rejected this call. " + decision.Message)
+		reason := strings.TrimSpace(deciderOf(call) + " rejected this call. " + decision.Message)
 		return refuse(call, threads.DecidedByPerson, reason)
 	case Edit:
 		return r.applyEdit(ctx, toolSet, call, decision.Arguments)

@@ -69,10 +69,10 @@ func (r *Run) askModel(ctx context.Context, call middleware.ModelCall) (llm.Mess
 			continue
 		}
 		request = r.fit(request, min(budget, budgetFor(model)))
-		answer, err := model.Generate(ctx, request, stream)
+		answer, err := r.callModel(ctx, model, request, stream)
 		if err == nil && ollamaDroppedCall(request, answer) {
 			r.usage = r.usage.Plus(answer.Usage)
-			answer, err = model.Generate(ctx, withNoteOfDroppedCall(request), stream)
+			answer, err = r.callModel(ctx, model, withNoteOfDroppedCall(request), stream)
 		}
 		if refusal, ok := errors.AsType[*llm.RefusedToolError](err); ok {
 			r.agent.withheld.add(model, request, refusal)
@@ -112,7 +112,7 @@ func (r *Run) requestFor(ctx context.Context, model llm.Model) (llm.Request, err
 // askOnce puts a single question to a model, outside the conversation and the middleware, and counts its tokens.
 func (r *Run) askOnce(ctx context.Context, model llm.Model, system, question string) (string, error) {
 	request := llm.Request{System: system, Messages: []llm.Message{{Role: llm.User, Text: question}}}
-	answer, err := model.Generate(ctx, request, nil)
+	answer, err := r.callModel(ctx, model, request, nil)
 	r.usage = r.usage.Plus(answer.Usage)
 	return answer.Text, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"patchbay/internal/agent/cmdline"
 	"patchbay/internal/agent/llm"
+	"patchbay/internal/agent/threads"
 	"patchbay/internal/agent/tools"
 )
 
@@ -30,17 +31,22 @@ type Policy struct {
 	Always func(tool, identity string) bool
 	// Commands holds the patterns of --allow-command.
 	Commands []cmdline.Pattern
+	// Quota limits each owner of served threads.
+	Quota threads.Quota
 }
 
 // Interrupt is one entry of a folder's [interrupt_on]. With no decisions allowed, the tool never asks.
 type Interrupt struct {
 	Pattern string
 	Allowed []DecisionType
+	// NeedsOperator means that a caller over HTTP may not decide.
+	NeedsOperator bool
 }
 
 func (i Interrupt) asks() bool { return i.Allowed != nil }
 
-// InterruptFor finds the entry for a tool. Its own name beats a pattern, and among patterns one that asks wins.
+// InterruptFor finds the entry for a tool. Its own name beats a pattern.
+// Among patterns, one that needs an operator wins, and then one that asks.
 func (p Policy) InterruptFor(target *tools.Tool) (Interrupt, bool) {
 	var best Interrupt
 	found := false
@@ -48,7 +54,8 @@ func (p Policy) InterruptFor(target *tools.Tool) (Interrupt, bool) {
 		if entry.Pattern == target.Name {
 			return entry, true
 		}
-		if target.Matches(entry.Pattern) && !best.asks() {
+		isStricter := !best.asks() || (entry.NeedsOperator && !best.NeedsOperator)
+		if target.Matches(entry.Pattern) && isStricter {
 			best = entry
 			found = true
 		}

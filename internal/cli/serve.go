@@ -100,6 +100,12 @@ func runServe(ctx context.Context, a *app, opts serveOptions) error {
 		return errors.Join(err, listener.Close())
 	}
 	go releaseMemoryOnceStarted(ctx, work.Hub)
+	go serve.IdleThreads{
+		Store:    store,
+		Agent:    assembled.Agent.ID,
+		Lifetime: a.folder.Limits.ThreadLifetime(),
+		OnDelete: sandbox.StorageOf(work.Home, assembled.Agent.ID).DeleteThread,
+	}.Sweep(ctx)
 	if pool := assembled.Agent.Sandboxes; pool != nil {
 		go sweepSandboxes(ctx, pool, store)
 	}
@@ -147,6 +153,7 @@ func callerIdentity(console *console, agentFolder *folder.Folder, home settings.
 			KeysURL:   identity.JWKSURL,
 			Issuer:    identity.Issuer,
 			Audience:  identity.Audience,
+			Operator:  serve.Claim{Path: identity.OperatorClaim, Value: identity.OperatorValue},
 			Transport: home.Transport(),
 			FetchFailed: func(err error) {
 				if blocked, ok := errors.AsType[*network.Error](err); ok {

@@ -10,6 +10,8 @@ import (
 type Caller struct {
 	// Subject owns the threads that the caller makes. It is "" for a caller with an API key.
 	Subject string
+	// IsOperator lets the caller list and decide other users' calls that need an operator, and nothing more.
+	IsOperator bool
 }
 
 // Identity tells who is calling, or refuses the request.

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"encoding/json"
 	"net/http"
 	"strings"
 	"time"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
+	"github.com/tidwall/gjson"
 )
 
 // clockSkew is how far the issuer's clock may be ahead of this machine's.
@@ -19,6 +21,8 @@ type JWT struct {
 	KeysURL  string
 	Issuer   string
 	Audience string
+	// Operator is the claim that makes a caller an operator.
+	Operator Claim
 	// Transport carries the request for the keys.
 	Transport http.RoundTripper
 	// FetchFailed tells the operator why the keys could not be fetched. Callers are not told the reason.
@@ -33,14 +37,14 @@ func (j *JWT) Identify(r *http.Request) (Caller, error) {
 	if err != nil {
 		return Caller{}, err
 	}
-	claims, err := j.verifiedClaims(token)
+	claims, payload, err := j.verifiedClaims(token)
 	if err != nil {
 		return Caller{}, err
 	}
 	if err := j.checkClaims(claims); err != nil {
 		return Caller{}, err
 	}
-	return Caller{Subject: claims.Subject}, nil
+	return Caller{Subject: claims.Subject, IsOperator: j.Operator.isIn(gjson.ParseBytes(payload))}, nil
 }
 
 // bearerToken parses the request's token, and does not verify it.
@@ -59,23 +63,24 @@ func bearerToken(r *http.Request) (*jwt.JSONWebToken, error) {
 	return token, nil
 }
 
-// verifiedClaims returns a token's claims if one of the issuer's keys has signed it.
-func (j *JWT) verifiedClaims(token *jwt.JSONWebToken) (jwt.Claims, error) {
+// verifiedClaims returns a token's registered claims, and its whole payload, if one of the issuer's keys has signed it.
+func (j *JWT) verifiedClaims(token *jwt.JSONWebToken) (jwt.Claims, json.RawMessage, error) {
 	header := token.Headers[0]
 	keys, err := j.keys.find(header.KeyID, j.fetchKeys)
 	if err != nil {
-		return jwt.Claims{}, err
+		return jwt.Claims{}, nil, err
 	}
 	for _, key := range keys {
 		if key.Algorithm != "" && key.Algorithm != header.Algorithm {
 			continue
 		}
 		var claims jwt.Claims
-		if err := token.Claims(key.Key, &claims); err == nil {
-			return claims, nil
+		var payload json.RawMessage
+		if err := token.Claims(key.Key, &claims, &payload); err == nil {
+			return claims, payload, nil
 		}
 	}
-	return jwt.Claims{}, unauthorized("the token is not signed by one of the issuer's keys")
+	return jwt.Claims{}, nil, unauthorized("the token is not signed by one of the issuer's keys")
 }
 
 func (j *JWT) fetchKeys() ([]jose.JSONWebKey, error) {

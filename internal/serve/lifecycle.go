@@ -123,7 +123,7 @@ func (s *server) recordRun(ctx context.Context, order runOrder) (*liveRun, error
 		Updated: now,
 		Ending:  threads.Ending{Status: threads.RunUnderWay},
 	}
-	if err := run.Lease().Record(ctx, record, nil); err != nil {
+	if err := run.Lease().Record(ctx, record, s.admission()); err != nil {
 		run.Abandon()
 		return nil, err
 	}

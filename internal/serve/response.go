@@ -45,6 +45,10 @@ func statusOf(err error) int {
 		return http.StatusNotFound
 	case errors.Is(err, threads.ErrBusy), errors.Is(err, threads.ErrExists), errors.Is(err, agent.ErrNotWaiting):
 		return http.StatusConflict
+	case errors.Is(err, agent.ErrNeedsOperator):
+		return http.StatusForbidden
+	case errors.Is(err, threads.ErrTooManyRuns), errors.Is(err, threads.ErrOutOfTokens):
+		return http.StatusTooManyRequests
 	case errors.Is(err, agent.ErrBadDecision):
 		return http.StatusUnprocessableEntity
 	case errors.Is(err, agent.ErrNotReady), threads.IsDatabaseError(err):
@@ -62,9 +66,8 @@ type errorBody struct {
 
 func (s *server) writeError(w http.ResponseWriter, err error) {
 	status := statusOf(err)
-	isPassing := status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
-	if isPassing && w.Header().Get("Retry-After") == "" {
-		w.Header().Set("Retry-After", "1")
+	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", retryAfter(err, time.Now()))
 	}
 	writeJSON(w, status, errorBody{Detail: s.Mask(explain(entryOf(w), err, status))})
 }

@@ -131,6 +131,8 @@ func (s *server) routes() http.Handler {
 	s.addHistoryRoutes(route)
 	addAssistantRoutes(route)
 	s.addRunRoutes(route)
+	route("GET /approvals", forOperators(s.listApprovals))
+	route("POST /approvals/{id}/{interrupt}", forOperators(s.decideApproval))
 	route("/", refuseUnknownRoute)
 	return mux
 }

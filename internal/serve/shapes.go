@@ -47,6 +47,8 @@ type interrupt struct {
 type approvalRequest struct {
 	ActionRequests []actionRequest `json:"action_requests"`
 	ReviewConfigs  []reviewConfig  `json:"review_configs"`
+	// WaitingFor tells a thread's owner that the decisions are someone else's.
+	WaitingFor string `json:"waiting_for,omitempty"`
 }
 
 type actionRequest struct {
@@ -65,6 +67,10 @@ func interruptsOf(plan *threads.Plan) []interrupt {
 	if plan == nil {
 		return []interrupt{}
 	}
+	return []interrupt{{ID: plan.ID, Value: forOwner(plan)}}
+}
+
+func approvalRequestOf(plan *threads.Plan) approvalRequest {
 	var approval approvalRequest
 	for _, call := range plan.Asks() {
 		action := actionRequest{Name: call.Name, Args: json.RawMessage(call.Arguments), Description: describeCall(call)}
@@ -72,7 +78,7 @@ func interruptsOf(plan *threads.Plan) []interrupt {
 		approval.ActionRequests = append(approval.ActionRequests, action)
 		approval.ReviewConfigs = append(approval.ReviewConfigs, review)
 	}
-	return []interrupt{{ID: plan.ID, Value: approval}}
+	return approval
 }
 
 func describeCall(call threads.PlannedCall) string {

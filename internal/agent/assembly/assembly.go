@@ -142,7 +142,7 @@ func (a *Assembly) newAgent(model string) *agent.Agent {
 		Ready:        a.checkConnectors,
 		Secrets:      a.work.Secrets,
 		Sandboxes:    a.sandboxes,
-		Policy:       agent.Policy{InterruptOn: a.folder.Interrupts},
+		Policy:       agent.Policy{InterruptOn: a.folder.Interrupts, Quota: a.folder.Limits.Quota()},
 	}
 	if a.worksOnHost() {
 		built.Project = a.work.Sources.Project

@@ -11,37 +11,78 @@ import (
 	"patchbay/internal/agent/tools"
 )
 
+// These are the keys of a rule in [interrupt_on], and the values of the second.
+const (
+	decisionsKey     = "allowed_decisions"
+	approverKey      = "approver"
+	callerApprover   = "caller"
+	operatorApprover = "operator"
+)
+
 // readInterrupts turns [interrupt_on] into Interrupts, in the order of their patterns.
 func (f *Folder) readInterrupts(at table) {
 	for _, pattern := range slices.Sorted(maps.Keys(f.InterruptOn)) {
-		allowed, valid := allowedDecisions(f.InterruptOn[pattern])
-		f.Interrupts = append(f.Interrupts, agent.Interrupt{Pattern: pattern, Allowed: allowed})
+		rule, valid := readRule(f.InterruptOn[pattern])
+		rule.Pattern = pattern
+		f.Interrupts = append(f.Interrupts, rule)
 		if !valid {
-			at.fault(pattern, `%s must be true, false, or { allowed_decisions = [...] } `+
-				`out of "approve", "edit" and "reject"`, pattern)
+			at.fault(pattern, `%s must be true, false, or a table with allowed_decisions `+
+				`(a list out of "approve", "edit" and "reject") or approver ("caller" or "operator")`, pattern)
+		}
+		if rule.NeedsOperator && !f.Identity.knowsOperators() {
+			at.fault(pattern, `%s needs an operator, and nothing says who is one. `+
+				`Under [identity], set type = "jwt", operator_claim and operator_value`, pattern)
 		}
 	}
 }
 
-// allowedDecisions reads one value of [interrupt_on], as the TOML decoder gives it.
-// It returns no decisions for a tool that runs without asking.
-func allowedDecisions(value any) (allowed []agent.DecisionType, valid bool) {
-	all := []agent.DecisionType{agent.Approve, agent.Edit, agent.Reject}
+func allDecisions() []agent.DecisionType {
+	return []agent.DecisionType{agent.Approve, agent.Edit, agent.Reject}
+}
+
+// readRule reads one value of [interrupt_on], as the TOML decoder gives it.
+func readRule(value any) (rule agent.Interrupt, valid bool) {
 	switch value := value.(type) {
 	case bool:
 		if value {
-			return all, true
+			rule.Allowed = allDecisions()
 		}
-		return nil, true
+		return rule, true
 	case map[string]any:
-		written, _ := value["allowed_decisions"].([]any)
-		for _, decision := range written {
-			allowed = append(allowed, agent.DecisionType(fmt.Sprint(decision)))
-		}
-		isUnknown := func(decision agent.DecisionType) bool { return !slices.Contains(all, decision) }
-		return allowed, len(value) == 1 && len(allowed) > 0 && !slices.ContainsFunc(allowed, isUnknown)
+		return readRuleTable(value)
 	}
-	return nil, false
+	return rule, false
+}
+
+func readRuleTable(written map[string]any) (rule agent.Interrupt, valid bool) {
+	rule.Allowed = allDecisions()
+	for key, value := range written {
+		switch key {
+		case decisionsKey:
+			rule.Allowed, valid = readDecisions(value)
+		case approverKey:
+			rule.NeedsOperator = value == operatorApprover
+			valid = rule.NeedsOperator || value == callerApprover
+		default:
+			valid = false
+		}
+		if !valid {
+			return agent.Interrupt{}, false
+		}
+	}
+	return rule, len(written) > 0
+}
+
+func readDecisions(value any) (allowed []agent.DecisionType, valid bool) {
+	written, _ := value.([]any)
+	for _, item := range written {
+		decision := agent.DecisionType(fmt.Sprint(item))
+		if !slices.Contains(allDecisions(), decision) {
+			return nil, false
+		}
+		allowed = append(allowed, decision)
+	}
+	return allowed, len(allowed) > 0
 }
 
 // toolNamed returns as much of a built-in or authored tool as a pattern needs.

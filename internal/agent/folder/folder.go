@@ -56,6 +56,7 @@ type manifest struct {
 	// Memory is nil if the agent has none.
 	Memory   *memoryConfig `toml:"memory"`
 	Identity Identity      `toml:"identity"`
+	Limits   Limits        `toml:"limits"`
 }
 
 // memoryConfig is the [memory] table.
@@ -117,6 +118,7 @@ func (f *Folder) checkManifest(file *source) {
 	f.checkPermissions(file)
 	f.checkMiddleware(file)
 	f.Identity.check(file.table("identity"))
+	f.Limits.check(file.table("limits"))
 }
 
 func (f *Folder) checkMiddleware(file *source) {

@@ -22,6 +22,9 @@ type Identity struct {
 	Audience    string `toml:"audience"`
 	SupabaseURL string `toml:"supabase_url"`
 	SharedOK    bool   `toml:"shared_between_users"`
+	// An operator's token has OperatorValue in the claim that OperatorClaim names.
+	OperatorClaim string `toml:"operator_claim"`
+	OperatorValue string `toml:"operator_value"`
 }
 
 // fillDefaults sets the type, and what follows from a Supabase project's URL.
@@ -36,7 +39,24 @@ func (i *Identity) fillDefaults() {
 	i.Audience = cmp.Or(i.Audience, "authenticated")
 }
 
+func (i *Identity) knowsOperators() bool {
+	return i.Type == JWT && i.OperatorClaim != "" && i.OperatorValue != ""
+}
+
+func (i *Identity) checkOperator(at table) {
+	outermost, _, _ := strings.Cut(i.OperatorClaim, ".")
+	switch {
+	case i.OperatorClaim == "" && i.OperatorValue == "":
+	case !i.knowsOperators():
+		at.fault("operator_claim", `to know an operator, set operator_claim, operator_value and type = "jwt"`)
+	case outermost == "user_metadata":
+		at.fault("operator_claim", "users can write their own user_metadata, and so make themselves operators; "+
+			"use app_metadata")
+	}
+}
+
 func (i *Identity) check(at table) {
+	i.checkOperator(at)
 	switch i.Type {
 	case APIKey:
 		if i.JWKSURL != "" || i.Issuer != "" || i.Audience != "" {

@@ -9,6 +9,7 @@ import (
 	"patchbay/internal/agent"
 	"patchbay/internal/agent/llm"
 	"patchbay/internal/agent/sandbox"
+	"patchbay/internal/agent/threads"
 	"patchbay/internal/agent/tools"
 	"patchbay/internal/settings"
 	"patchbay/internal/text/redact"
@@ -98,6 +99,9 @@ func (f *Folder) isolationAdvice() []string {
 	}
 	if f.Identity.Type == APIKey {
 		advice = append(advice, KeyOnlyWarning+` Use type = "jwt" under [identity] for that.`)
+	}
+	if f.Identity.Type == APIKey && f.Limits.Quota() != (threads.Quota{}) {
+		advice = append(advice, "Everyone who has the API key counts as one user, and shares that user's [limits].")
 	}
 	if err := f.Servable(); err != nil {
 		advice = append(advice, fmt.Sprintf("It cannot be served: %v.", err))

@@ -4,15 +4,13 @@ import (
 	"context"
 	"database/sql"
 	"time"
-
-	"patchbay/internal/agent/llm"
 )
 
 // Load is what one owner is using of one agent, in all processes.
 type Load struct {
 	// Running counts the runs that are under way.
 	Running int
-	// TokensToday counts the tokens of the runs that have ended since midnight UTC, even if their threads are gone.
+	// TokensToday counts the tokens that have been reserved since midnight UTC, even if their threads are gone.
 	TokensToday int64
 }
 
@@ -40,17 +38,4 @@ func (s *Store) lockLoad(ctx context.Context, tx *sql.Tx, agent, owner string) (
 	row := tx.QueryRowContext(ctx, query, now.UnixMicro(), agent, owner, dayOf(now))
 	err := row.Scan(&load.Running, &load.TokensToday)
 	return load, err
-}
-
-// addTokenUse counts a run's tokens towards its owner's day.
-func addTokenUse(ctx context.Context, tx *sql.Tx, run string, usage llm.Usage) error {
-	const statement = `INSERT INTO token_use (agent, owner, day, tokens)
-		SELECT agent, owner, CAST($2 AS INTEGER), CAST($3 AS BIGINT) FROM runs WHERE id = $1
-		ON CONFLICT (agent, owner, day) DO UPDATE SET tokens = token_use.tokens + excluded.tokens`
-	tokens := usage.Input + usage.Output
-	if tokens <= 0 {
-		return nil
-	}
-	_, err := tx.ExecContext(ctx, statement, run, dayOf(time.Now()), tokens)
-	return err
 }

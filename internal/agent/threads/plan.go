@@ -74,6 +74,11 @@ type PlannedCall struct {
 	// Edited means that the arguments are the person's.
 	Edited bool `json:"edited,omitempty"`
 
+	// NeedsOperator means that a served thread's owner may not decide on the call.
+	NeedsOperator bool `json:"needs_operator,omitempty"`
+	// Operator is the subject of the operator who has decided.
+	Operator string `json:"operator,omitempty"`
+
 	// Server, Tool and Diff are shown to the person who is asked.
 	Server string `json:"server,omitempty"`
 	Tool   string `json:"tool,omitempty"`
@@ -102,16 +107,30 @@ type ToolChange struct {
 	Lapsed bool `json:"lapsed,omitempty"`
 }
 
-// Asks lists the calls that wait for a person. A nil plan has none.
+// Asks lists the calls that are to be decided next. A nil plan has none.
+// Those for an operator come last and by themselves, so that nothing is left for the owner to change after them.
 func (p *Plan) Asks() []PlannedCall {
 	if p == nil {
 		return nil
 	}
-	var asks []PlannedCall
+	var forOwner, forOperator []PlannedCall
 	for _, call := range p.Calls {
-		if call.Action == Ask {
-			asks = append(asks, call)
+		switch {
+		case call.Action != Ask:
+		case call.NeedsOperator:
+			forOperator = append(forOperator, call)
+		default:
+			forOwner = append(forOwner, call)
 		}
 	}
-	return asks
+	if forOwner != nil {
+		return forOwner
+	}
+	return forOperator
+}
+
+// WaitsForOperator reports whether the next decisions are an operator's.
+func (p *Plan) WaitsForOperator() bool {
+	asks := p.Asks()
+	return len(asks) > 0 && asks[0].NeedsOperator
 }

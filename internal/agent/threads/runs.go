@@ -92,9 +92,6 @@ func (l *Lease) End(ending Ending) {
 
 func (l *Lease) storeEnding(ctx context.Context, tx *sql.Tx) error {
 	ending := l.ending
-	if err := addTokenUse(ctx, tx, l.run, ending.Usage); err != nil {
-		return err
-	}
 	if ending.DeleteThread {
 		_, err := tx.ExecContext(ctx, `DELETE FROM threads WHERE id = $1 AND lease_run = ''`, l.thread)
 		return err

@@ -116,7 +116,10 @@ func (p twoProcesses) testExpiry(t *testing.T) {
 func (p twoProcesses) testLoad(t *testing.T) {
 	for range 2 {
 		lease, _ := beginRun(t, p.one, create(t, p.one, threads.Scope{Served: true}), "load")
-		endRun(lease, threads.Ending{Usage: llm.Usage{Input: 3, Output: 4}, DeleteThread: true})
+		user := threads.Scope{Owner: "load"}
+		_, err := p.one.ReserveTokens(Context(t), user, threads.Quota{DailyTokens: 100}, 7, time.Now())
+		Must(t, err)
+		endRun(lease, threads.Ending{DeleteThread: true})
 	}
 	admitTwo := func(load threads.Load) error {
 		if load.TokensToday != 14 || load.Running >= 2 {

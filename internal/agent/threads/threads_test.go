@@ -48,6 +48,8 @@ func testStore(t *testing.T, location string) {
 	t.Run("events are read once each, and go with their thread", p.testEvents)
 	t.Run("only what is old and unused expires", p.testExpiry)
 	t.Run("a load is exact, and outlives threads", p.testLoad)
+	t.Run("racing requests share a day's tokens", p.testTokens)
+	t.Run("only an agent's idle served threads are deleted", p.testDeleteIdle)
 }
 
 func create(t *testing.T, store *threads.Store, scope threads.Scope) string {

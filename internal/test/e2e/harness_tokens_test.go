@@ -77,6 +77,8 @@ func (k *keySet) identity() string {
 type draftToken struct {
 	jwt.Claims
 	key jose.JSONWebKey
+	// more holds the claims that are the issuer's own.
+	more map[string]any
 }
 
 // token signs a token for a subject. It is valid unless changes spoil it.
@@ -94,7 +96,7 @@ func (k *keySet) token(subject string, changes ...func(*draftToken)) string {
 	options := new(jose.SignerOptions).WithHeader("kid", draft.key.KeyID)
 	signer, err := jose.NewSigner(signingKey, options)
 	Must(k.t, err)
-	token, err := jwt.Signed(signer).Claims(draft.Claims).Serialize()
+	token, err := jwt.Signed(signer).Claims(draft.Claims).Claims(draft.more).Serialize()
 	Must(k.t, err)
 	return token
 }
