@@ -36,7 +36,9 @@ const say = (content) => ({ input: { messages: [{ type: "human", content }] } })
   }
   assert.equal(events.at(-1), "error");
   await assert.rejects(client.runs.wait(id, "agent", say("break")), /RunError: .*HTTP 403/);
-  await assert.rejects(client.assistants.search(), { status: 404 });
+  assert.equal((await client.assistants.search()).length, 1);
+  const background = await client.runs.create(null, "agent", say("hi"));
+  assert.equal((await client.runs.join(background.thread_id, background.run_id)).messages.length, 2);
   await client.threads.delete(id);
   await assert.rejects(client.threads.get(id), { status: 404 });
   console.log("all passed");
