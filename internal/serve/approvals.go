@@ -201,5 +201,5 @@ func logDecisions(thread threads.Thread, runID string, resume *agent.Resume) {
 		types[i] = string(decision.Type)
 	}
 	slog.Info("an operator decided", "operator", resume.Operator, "owner", thread.Owner,
-		"thread", thread.ID, "run", runID, "interrupt", resume.Plan, "decisions", types)
+		"thread_id", thread.ID, "run_id", runID, "interrupt_id", resume.Plan, "decisions", types)
 }

@@ -40,7 +40,7 @@ func (i IdleThreads) sweepOnce(ctx context.Context) {
 	err := i.Store.DeleteIdle(ctx, i.Agent, time.Now().Add(-i.Lifetime), func(thread string) {
 		count++
 		if err := i.OnDelete(thread); err != nil {
-			slog.Warn("cannot delete an idle thread's sandbox", "thread", thread, "error", err)
+			slog.Warn("cannot delete an idle thread's sandbox", "thread_id", thread, "error", err)
 		}
 	})
 	if err != nil && ctx.Err() == nil {

@@ -24,6 +24,9 @@ func TestInteropLangGraphClientMeetsLimitsAndOperators(t *testing.T) {
 	s := openShop(m, Postgres(t), "[limits]\nruns_per_user = 1\n"+readOnlyTool("hold", "sleep 60"))
 	client := exec.CommandContext(Context(t), peer(t, "node"), "testdata/langgraph-limits.cjs",
 		s.customer.url, s.customer.credential, s.operator.url, s.operator.credential)
-	output, _ := client.CombinedOutput()
+	output, err := client.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
 	Contains(t, string(output), "all passed")
 }
