@@ -35,7 +35,9 @@ type agentServer struct {
 func runServe(opts options) error {
 	model := httptest.NewServer(&testmodel.Model{Script: testmodel.Obedient, Forget: true, Lenient: true}).URL
 	servers := agentServers(opts, model)
-	printTitles([]string{"Work", "Server", "Runs a second", "CPU ms a run", "Cores busy", "Idle MB", "Most MB"})
+	printTitles([]string{
+		"Work", "Server", "Runs a second", "CPU ms a run", "Cores busy", "Idle MB", "Most MB", "Without files, MB",
+	})
 	for _, w := range serveWorks() {
 		if !strings.Contains(w.name, opts.only) {
 			continue

@@ -57,6 +57,8 @@ func serveWorks() []serveWork {
 type serveFigures struct {
 	runsPerSecond, cpuPerRun, coresBusy float64
 	idleMB, mostMB                      float64
+	// mostDataMB leaves out the pages of the program's files, which the system can drop and read again.
+	mostDataMB float64
 }
 
 func (f serveFigures) cells() []string {
@@ -66,6 +68,7 @@ func (f serveFigures) cells() []string {
 		fmt.Sprintf("%.2f", f.coresBusy),
 		fmt.Sprintf("%.0f", f.idleMB),
 		fmt.Sprintf("%.0f", f.mostMB),
+		fmt.Sprintf("%.0f", f.mostDataMB),
 	}
 }
 
@@ -77,6 +80,7 @@ func (f serveFigures) leadOver(other serveFigures) []string {
 		"",
 		ratio(other.idleMB, f.idleMB, 1),
 		ratio(other.mostMB, f.mostMB, 1),
+		ratio(other.mostDataMB, f.mostDataMB, 1),
 	}
 }
 
@@ -102,6 +106,8 @@ func measureLoad(pid int, w serveWork) (serveFigures, error) {
 		select {
 		case <-time.After(memoryInterval):
 			figures.mostMB = max(figures.mostMB, memoryOf(process))
+			dataMB := numberAfter(process[0]+"/status", "\nRssAnon:") * 1024 / 1e6
+			figures.mostDataMB = max(figures.mostDataMB, dataMB)
 		case err := <-finished:
 			elapsed := time.Since(start)
 			cpu := cpuWithChildren() - cpuBefore
