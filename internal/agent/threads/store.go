@@ -111,10 +111,11 @@ func (s *Store) openSQLite(ctx context.Context, path string) error {
 	defer unlock()
 	// SQLite gives its side files the mode of this one. If it cannot be made, SQLite's own open says why.
 	_ = textfile.Ensure(file)
-	db, err := sql.Open("sqlite", sqliteAddress(file))
+	connector, err := sqlite.NewConnector(sqliteAddress(file))
 	if err != nil {
 		return err
 	}
+	db := sql.OpenDB(preparingConnector{connector})
 	db.SetMaxOpenConns(1)
 	s.db = db
 	return s.migrate(ctx)
