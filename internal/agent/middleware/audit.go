@@ -80,7 +80,7 @@ func (a *audit) model(ctx context.Context, call ModelCall, next Generate) (llm.M
 	}
 	answer, err := next(ctx, call)
 	line.Model = cmp.Or(answer.Model, call.Model)
-	line.Cause = fault.Describe(err).Cause
+	line.Cause = causeOf(ctx, err)
 	line.InputTokens = answer.Usage.Input
 	line.OutputTokens = answer.Usage.Output
 	a.finish(line, outcomeOf(err != nil))
@@ -128,6 +128,15 @@ func (a *audit) newLine(run Run) auditLine {
 		Run:     run.ID,
 		Outcome: started,
 	}
+}
+
+// causeOf knows that a run which is stopped gives its own reason, which need not be marked.
+func causeOf(ctx context.Context, err error) fault.Cause {
+	cause := fault.Describe(err).Cause
+	if cause == fault.Internal && ctx.Err() != nil {
+		return fault.Cancelled
+	}
+	return cause
 }
 
 func outcomeOf(hasFailed bool) outcome {

@@ -80,3 +80,17 @@ func TestNothingIsCalledWhenTheAuditsDiskIsFull(t *testing.T) {
 	_, err := audit.Model(Context(t), middleware.ModelCall{}, ask)
 	Fails(t, err, "the audit cannot be written")
 }
+
+func TestAuditSaysThatAStoppedCallWasCancelled(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "audit.jsonl")
+	ctx, cancel := context.WithCancelCause(t.Context())
+	cancel(os.ErrClosed)
+	stopped := func(ctx context.Context, _ middleware.ModelCall) (llm.Message, error) {
+		return llm.Message{Usage: llm.Usage{Input: 3, Output: 4}}, context.Cause(ctx)
+	}
+	_, err := auditTo(t, path).Model(ctx, middleware.ModelCall{}, stopped)
+	Fails(t, err)
+	text, err := os.ReadFile(path)
+	Must(t, err)
+	Contains(t, string(text), `"outcome":"error","cause":"cancelled","input_tokens":3,"output_tokens":4`)
+}
