@@ -2,10 +2,12 @@ package agent
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"patchbay/internal/agent/middleware"
 	"patchbay/internal/agent/tools"
 	"patchbay/internal/text/redact"
 	"patchbay/mcp/tool"
@@ -29,8 +31,11 @@ type Activity struct {
 	Progress *tool.Progress
 }
 
-// HasMiddleware reports whether the run's results pass through middleware, which its activity does not.
-func (r *Run) HasMiddleware() bool { return len(r.agent.Middleware) > 0 }
+// HasMiddleware reports whether the run's results pass through middleware that may change them.
+// Its activity passes through none.
+func (r *Run) HasMiddleware() bool {
+	return slices.ContainsFunc(r.agent.Middleware, func(m middleware.Middleware) bool { return !m.OnlyMeasures })
+}
 
 // runWatched runs a call, and reports its activity until it returns.
 func (r *Run) runWatched(ctx context.Context, target *tools.Tool, call tools.Call) tools.Result {

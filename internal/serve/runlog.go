@@ -135,7 +135,7 @@ func (l *runLog) countTokens(model string, usage llm.Usage) {
 
 // measuring is the innermost middleware, so that it sees each try of a fallback or a retry.
 func measuring() middleware.Middleware {
-	return middleware.Middleware{Model: measureModel, Tool: measureTool}
+	return middleware.Middleware{Model: measureModel, Tool: measureTool, OnlyMeasures: true}
 }
 
 func measureModel(ctx context.Context, call middleware.ModelCall, next middleware.Generate) (llm.Message, error) {

@@ -72,6 +72,8 @@ type Middleware struct {
 	Check func(ctx context.Context, call ToolCall) (string, error)
 	// Tool surrounds a call that has been decided on, even a refused one. It cannot change the call.
 	Tool ToolHook
+	// OnlyMeasures means that the hooks change nothing that passes through them.
+	OnlyMeasures bool
 }
 
 // Chain is middleware in order. The first is outermost.
