@@ -119,11 +119,6 @@ func (h *Hub) inherited(launch config.Launch) envvars.Map {
 	return env
 }
 
-// EndShared ends the shared process of a launch, if it has one. Those of other launches go on.
-func (h *Hub) EndShared(ctx context.Context, launch config.Launch) error {
-	return shared.Client{Home: h.opts.Home}.Restart(ctx, shared.NewLaunch(launch, h.environment(launch)))
-}
-
 // noteFreshStart adds to a result that the shared process is a new one. A model or an editor sees nothing but results.
 func (s *server) noteFreshStart(result tool.Result, info link.Info) tool.Result {
 	if !s.grant.Spec().Sharing.On {

@@ -20,6 +20,8 @@ func (h *holder) serve(ctx context.Context, caller *shared.Caller) {
 		reply.Error = "the background process cannot read the request: " + err.Error()
 	case request.Action == shared.ActionList:
 		reply.Servers = h.list()
+	case request.Action == shared.ActionStop && request.File != "":
+		reply.Servers = h.withdraw(request.Name, request.File)
 	case request.Action == shared.ActionStop:
 		reply.Servers = h.stop(request.Name)
 	case !delegation.Valid():
@@ -52,6 +54,16 @@ func (h *holder) stop(name string) []shared.Server {
 	stopped := ending{reason: "it was stopped by `patchbay mcp stop`", asked: true, stopped: true}
 	servers := h.endAll(stopped, func(launch shared.Launch) bool { return name == "" || launch.Name == name })
 	h.losses.forget(name)
+	h.leaveIfEmpty()
+	return servers
+}
+
+// withdraw ends the processes of one server. It counts as a stop, since a caller that attached again at once would
+// start the very launch that the person has just taken back.
+func (h *holder) withdraw(name, file string) []shared.Server {
+	withdrawn := ending{reason: "it was stopped, since its settings have changed", asked: true, stopped: true}
+	isItsLaunch := func(launch shared.Launch) bool { return launch.Name == name && launch.File == file }
+	servers := h.endAll(withdrawn, isItsLaunch)
 	h.leaveIfEmpty()
 	return servers
 }

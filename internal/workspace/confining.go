@@ -95,7 +95,6 @@ func (c *Consent) PrepareGrants(entry config.Entry, grants confine.Grants) (conf
 func (c *Consent) changeConfinement(entry config.Entry, change func(trust.Policy) error) error {
 	w := c.w
 	before := w.confinementOf(entry)
-	stop := w.sharedStopper(entry)
 	// While the lock is held, no reload sees a change that is half made.
 	w.mu.Lock()
 	w.read()
@@ -103,7 +102,7 @@ func (c *Consent) changeConfinement(entry config.Entry, change func(trust.Policy
 	w.mu.Unlock()
 	if err == nil && !before.Equal(w.storedConfinementOf(entry)) {
 		// This comes before the reload, which may start the new process.
-		err = stop()
+		err = w.stopShared(entry)
 	}
 	w.Reload()
 	return err

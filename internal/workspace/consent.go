@@ -47,12 +47,7 @@ func (c *Consent) Deny(names []string) error {
 	if err := trust.Deny(c.w.Home, names); err != nil {
 		return err
 	}
-	for _, name := range names {
-		if err := c.w.stopShared(name); err != nil {
-			return err
-		}
-	}
-	return nil
+	return c.w.stopDenied(names)
 }
 
 // Revoke withdraws the person's own approvals and denials. A server that loses its approval stops.

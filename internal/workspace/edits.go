@@ -179,7 +179,7 @@ func (e *Edits) Switch(name string, on bool) error {
 		return err
 	}
 	if !on {
-		return e.w.stopShared(name)
+		return e.w.stopSwitchedOff(name)
 	}
 	if server.Entry.Disabled {
 		return e.Commit(e.editOf(server.Entry, switchingOn{name: name}))

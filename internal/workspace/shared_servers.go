@@ -65,7 +65,7 @@ func (w *Workspace) markShared(files []config.File) []config.File {
 }
 
 func (c shareChoice) sharing(acrossProjects bool) config.Sharing {
-	return config.Sharing{On: true, Shell: c.sortedShell(), AcrossProjects: acrossProjects}
+	return config.Sharing{On: true, File: c.File, Shell: c.sortedShell(), AcrossProjects: acrossProjects}
 }
 
 func (c shareChoice) sortedShell() []config.Pair {
@@ -105,7 +105,6 @@ func (e *Edits) beginSharing(entry config.Entry) error {
 		return errors.New("servers can be shared only on Linux and macOS")
 	}
 	choice := shareChoice{Name: entry.Name, File: choiceFile(entry), Shell: e.shellToSave(entry)}
-	stop := e.w.sharedStopper(entry)
 	err := e.w.shareChoices().Update(func(choices *[]shareChoice) {
 		kept := append(withoutChoiceFor(*choices, entry), choice)
 		*choices = kept[max(0, len(kept)-maxShareChoices):]
@@ -114,24 +113,22 @@ func (e *Edits) beginSharing(entry config.Entry) error {
 		return err
 	}
 	// No client will use the process that has the earlier variables.
-	return stop()
+	return e.w.stopShared(entry)
 }
 
 func (e *Edits) endSharing(entry config.Entry) error {
-	stop := e.w.sharedStopper(entry)
 	if err := e.forgetSharing(entry); err != nil {
 		return err
 	}
-	return stop()
+	return e.w.stopShared(entry)
 }
 
 // removeShared forgets the choice too, so that a server which is added under the same name later starts unshared.
 func (e *Edits) removeShared(edit Edit) error {
-	stop := e.w.sharedStopper(*edit.subject)
 	if err := e.commit(edit); err != nil {
 		return err
 	}
-	return errors.Join(e.forgetSharing(*edit.subject), stop())
+	return errors.Join(e.forgetSharing(*edit.subject), e.w.stopShared(*edit.subject))
 }
 
 // ToggleSharing shares a server that is not shared, and ends the sharing of one that is.

@@ -37,7 +37,8 @@ func TestSharingKeepsOneProjectsProgramsFromTheOthers(t *testing.T) {
 				path = "/opt/tools"
 			}
 			shell := []config.Pair{{Name: "PATH", Value: path}}
-			Equal(t, sharingOf(t, work), config.Sharing{On: true, Shell: shell, AcrossProjects: c.acrossProjects})
+			want := config.Sharing{On: true, File: w.Path(c.file), Shell: shell, AcrossProjects: c.acrossProjects}
+			Equal(t, sharingOf(t, work), want)
 		})
 	}
 }

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -14,71 +15,65 @@ import (
 
 const stopSharedTimeout = 10 * time.Second
 
-// stopShared ends the processes of a name, in every project, if the person has shared a server of that name.
-// Such a process outlives its callers, so it would otherwise run on after the person has withdrawn the server.
-func (w *Workspace) stopShared(name string) error {
-	if !w.hasShareChoice(func(choice shareChoice) bool { return choice.Name == name }) {
+// stopShared ends the shared processes of an entry, in every project. Such a process outlives its callers, so it would
+// otherwise run on after the person has withdrawn the server, or has changed what it may reach.
+func (w *Workspace) stopShared(entry config.Entry) error {
+	if !entry.Sharing.On {
 		return nil
 	}
-	return w.stopByName(name)
+	return w.withdraw(entry.Name, entry.Sharing.File)
+}
+
+// stopSwitchedOff ends every shared server of a name, since the switch is for all of them.
+func (w *Workspace) stopSwitchedOff(name string) error {
+	return w.stopChosen(func(choice shareChoice) bool { return choice.Name == name })
+}
+
+// stopDenied spares the person's own servers of those names, which no denial applies to.
+func (w *Workspace) stopDenied(names []string) error {
+	ownFile := textfile.Resolve(w.Home.MCPFile())
+	localFiles := textfile.Resolve(w.Home.StatePath("projects"))
+	return w.stopChosen(func(choice shareChoice) bool {
+		isOwn := choice.File == ownFile || textfile.Within(localFiles, choice.File)
+		return !isOwn && slices.Contains(names, choice.Name)
+	})
 }
 
 // stopRevoked ends the shared processes of the project servers that have lost an approval.
 func (w *Workspace) stopRevoked(permissions []trust.Permission) error {
-	ownFile := textfile.Resolve(w.Home.MCPFile())
-	for _, permission := range permissions {
-		isOfProject := func(choice shareChoice) bool { return choice.Name == permission.Name && choice.File != ownFile }
-		if permission.Denial || permission.Tool || !w.hasShareChoice(isOfProject) {
-			continue
-		}
-		if err := w.stopByName(permission.Name); err != nil {
-			return err
-		}
-	}
-	return nil
+	return w.stopChosen(func(choice shareChoice) bool { return slices.ContainsFunc(permissions, choice.isApprovedBy) })
 }
 
-// sharedStopper notes what a server runs before a change. It returns the function that ends that afterwards.
-func (w *Workspace) sharedStopper(entry config.Entry) (stop func() error) {
-	if !entry.Sharing.On {
-		return func() error { return nil }
+func (c shareChoice) isApprovedBy(permission trust.Permission) bool {
+	if permission.Denial || permission.Tool || permission.Name != c.Name {
+		return false
 	}
-	isNamesake := func(choice shareChoice) bool { return choice.Name == entry.Name && !choice.isFor(entry) }
-	if !w.hasShareChoice(isNamesake) {
-		return func() error { return w.stopByName(entry.Name) }
-	}
-	// Another project's server of the same name keeps its process.
-	launch, err := w.Launch(entry.Name)
-	return func() error {
-		if err != nil {
-			// A server that cannot be launched has no process.
-			return nil
-		}
-		ctx, cancel := context.WithTimeout(context.Background(), stopSharedTimeout)
-		defer cancel()
-		return stillRunning(entry.Name, w.Hub.EndShared(ctx, launch))
-	}
+	isItsFile := func(path string) bool { return textfile.Resolve(path) == c.File }
+	return slices.ContainsFunc(config.ProjectFiles(permission.ProjectRoot), isItsFile)
 }
 
-func (w *Workspace) hasShareChoice(matches func(shareChoice) bool) bool {
+// stopChosen ends the processes of the shared servers that match.
+func (w *Workspace) stopChosen(matches func(shareChoice) bool) error {
 	// A record that cannot be read shares nothing, and is reported among the problems.
 	choices, _ := w.shareChoices().Load()
-	return shared.Supported && slices.ContainsFunc(choices, matches)
+	var failures []error
+	for _, choice := range choices {
+		if matches(choice) {
+			failures = append(failures, w.withdraw(choice.Name, choice.File))
+		}
+	}
+	return errors.Join(failures...)
 }
 
-func (w *Workspace) stopByName(name string) error {
+func (w *Workspace) withdraw(name, file string) error {
 	if !shared.Supported {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), stopSharedTimeout)
 	defer cancel()
-	_, err := shared.Client{Home: w.Home}.Stop(ctx, name)
-	return stillRunning(name, err)
-}
-
-func stillRunning(name string, err error) error {
-	if err == nil {
-		return nil
+	client := shared.Client{Home: w.Home}
+	if err := client.Withdraw(ctx, name, file); err != nil {
+		return fmt.Errorf("the change is saved, but the shared process of %s may still run: %w", name, err)
 	}
-	return fmt.Errorf("the change is saved, but the shared process of %s may still run: %w", name, err)
+	return nil
 }

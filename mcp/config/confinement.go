@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"patchbay/internal/sys/confine"
@@ -59,8 +60,12 @@ func (e Entry) Confined(grants confine.Grants, folder string) Entry {
 
 // IsProjectFile reports whether path is one of the files that define a project's servers.
 func IsProjectFile(project, path string) bool {
-	path = textfile.Resolve(path)
-	return path == filepath.Join(project, ".mcp.json") || path == filepath.Join(project, ".deepagents", ".mcp.json")
+	return slices.Contains(ProjectFiles(project), textfile.Resolve(path))
+}
+
+// ProjectFiles lists the files that may define a project's servers. It follows no links.
+func ProjectFiles(project string) []string {
+	return []string{filepath.Join(project, ".mcp.json"), filepath.Join(project, ".deepagents", ".mcp.json")}
 }
 
 func (e Entry) readsProject() bool {

@@ -12,6 +12,8 @@ var ErrAdHocNotShared = errors.New("a server that the command line gives cannot 
 // Sharing is the person's choice that one process serves all of their clients. No config file can set it.
 type Sharing struct {
 	On bool
+	// File stands for the file that defines the server, and tells it from others of its name.
+	File string
 	// Shell holds the inherited variables of the shell in which the choice was made, sorted by name.
 	Shell []Pair
 	// AcrossProjects means that the server is not told the project unasked, so that one process can serve them all.

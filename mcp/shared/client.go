@@ -103,6 +103,12 @@ func (c Client) Stop(ctx context.Context, name string) ([]Server, error) {
 	return reply.Servers, err
 }
 
+// Withdraw is Stop for the processes of one server, whichever launch each has. Its file is that of config.Sharing.
+func (c Client) Withdraw(ctx context.Context, name, file string) error {
+	_, err := c.ask(ctx, Request{Action: ActionStop, Name: name, File: file})
+	return err
+}
+
 // List returns the servers that run. It starts nothing, and works on a holder of any build.
 func (c Client) List(ctx context.Context) ([]Server, error) {
 	reply, err := c.ask(ctx, Request{Action: ActionList})

@@ -8,6 +8,9 @@ import (
 // Differences names what keeps two launches of one name apart. It holds no value, since any may be a secret.
 func (l Launch) Differences(other Launch) []string {
 	var differences []string
+	if l.File != other.File {
+		differences = append(differences, "its config file")
+	}
 	if l.Command != other.Command {
 		differences = append(differences, "its command")
 	}

@@ -21,7 +21,9 @@ import (
 // Launch is all that decides what a server's process is. Callers share a process only if their launches are equal in
 // every field, so a field that is added here keeps processes apart with no further change.
 type Launch struct {
-	Name    string
+	Name string
+	// File is that of config.Sharing.
+	File    string
 	Command string
 	Args    []string
 	// Env is the whole environment.
@@ -38,6 +40,7 @@ type Launch struct {
 func NewLaunch(expanded config.Launch, env envvars.Map) Launch {
 	launch := Launch{
 		Name:        expanded.Name,
+		File:        expanded.Sharing.File,
 		Command:     expanded.Command,
 		Args:        append([]string{}, expanded.Args...),
 		Env:         envvars.Map{},

@@ -31,6 +31,7 @@ func TestWhatKeepsLaunchesApart(t *testing.T) {
 		{name: "where arguments part", spec: config.Spec{Args: []string{"a b"}},
 			otherSpec: config.Spec{Args: []string{"a", "b"}}},
 		{name: "an untold project", spec: inProject("/a", false), otherSpec: inProject("/b", false), equal: true},
+		{name: "the config file", otherSpec: config.Spec{Sharing: config.Sharing{File: "/a/.mcp.json"}}},
 		{name: "confinement", otherSpec: confined(confine.Grants{})},
 		{name: "a grant", spec: confined(confine.Grants{}), otherSpec: confined(confine.Grants{Network: true})},
 		{name: "a told project", spec: inProject("/a", true), otherSpec: inProject("/b", true)},

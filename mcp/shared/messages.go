@@ -25,6 +25,8 @@ type Request struct {
 	Build  string `json:"build"`
 	// Name is the server to stop, or "" for all of them.
 	Name string `json:"name,omitempty"`
+	// File, if set, limits a stop to the launches that have it. A build that does not know it stops all of the name.
+	File string `json:"file,omitempty"`
 	// Launch is decoded only if the builds are equal, since another build may give it another shape.
 	Launch json.RawMessage `json:"launch,omitempty"`
 	// StartTimeout is how long the caller waits for the server to start.
