@@ -83,6 +83,7 @@ func TestEachLaunchHasItsOwnLists(t *testing.T) {
 		"a token":       {Spec: config.Spec{Env: []config.Pair{{Name: "KEY", Value: "1"}}}},
 		"another token": {Spec: config.Spec{Env: []config.Pair{{Name: "KEY", Value: "2"}}}},
 		"roots":         {Spec: config.Spec{Roots: true}},
+		"another root":  {Spec: config.Spec{Roots: true, Place: config.Place{Project: "/b"}}},
 		"a folder":      {Dir: "/a"},
 		"confinement":   {Spec: config.Spec{Confinement: config.Confinement{On: true}}},
 		"a grant":       {Spec: config.Spec{Confinement: config.Confinement{On: true, Grants: network}}},

@@ -81,6 +81,10 @@ func (s *Store) File(launch config.Launch, program string) (File, error) {
 		return File{}, err
 	}
 	parts := []string{string(launch.Transport), launch.URL, program, launch.Dir, strconv.FormatBool(launch.Roots)}
+	if launch.Roots {
+		// The server learns of the project by asking, so nothing else in its launch need name that.
+		parts = append(parts, launch.Place.Project)
+	}
 	if confinement := launch.Confinement; confinement.On {
 		// What a server can reach may decide what it offers.
 		grants := confinement.Grants
