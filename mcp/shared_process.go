@@ -143,8 +143,12 @@ func (s *server) noteFreshStart(result tool.Result, info link.Info) tool.Result 
 	if !wasReplaced && !isFirstAfterLoss {
 		return result
 	}
-	note := fmt.Sprintf("Note from patchbay: the shared server %q has started afresh, "+
-		"so what earlier calls left in its memory is gone.", s.name)
+	return withFreshStartNote(result, fmt.Sprintf("the shared server %q", s.name))
+}
+
+// withFreshStartNote adds a sentence that begins with subject to the content of a result.
+func withFreshStartNote(result tool.Result, subject string) tool.Result {
+	note := "Note from patchbay: " + subject + " has started afresh, so what earlier calls left in its memory is gone."
 	raw, err := sjson.SetRaw(result.Raw, "content.-1", `{"type":"text","text":`+jsontext.Quote(note)+`}`)
 	if err != nil {
 		return result

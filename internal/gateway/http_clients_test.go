@@ -149,8 +149,12 @@ func TestAQuietClientLosesItsServersAndKeepsItsSession(t *testing.T) {
 	quiet := l.session()
 	lost := l.pid(l.whoami(quiet))
 	Eventually(t, "its server to stop", func() bool { return !l.runs(lost) })
-	Equal(t, l.pid(l.whoami(quiet)) == lost, false)
-	Equal(t, l.pid(l.whoami(streaming)), kept)
+	afterRest := l.whoami(quiet)
+	Equal(t, l.pid(afterRest) == lost, false)
+	Contains(t, afterRest.body, "while this client was idle, and has started afresh")
+	untouched := l.whoami(streaming)
+	Equal(t, l.pid(untouched), kept)
+	Lacks(t, untouched.body, "afresh")
 }
 
 func TestOneClientTooManyIsRefusedAndNoProcessIsStoppedForIt(t *testing.T) {
