@@ -66,6 +66,7 @@ func (s *server) wakeIfIdle() bool {
 
 // markConnected gives the state of a new link its status. The caller has locked s.mu.
 func (s *server) markConnected(state *State) {
+	state.wasStopped = false
 	if !s.keepsRunning.Load() {
 		s.markIdle(state)
 		return

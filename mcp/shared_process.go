@@ -75,13 +75,13 @@ func (s *supervisor) followSharedEnd(attempt context.Context, err error) bool {
 		notify.Poke(s.connectNow)
 		return true
 	case (end.Stopped || end.HolderGone) && s.hub.opts.OnDemand:
-		return s.idleUntilNextRequest(attempt, end.Reason)
+		return s.idleUntilNextRequest(attempt, end)
 	}
 	return false
 }
 
 // idleUntilNextRequest keeps the tools on offer, or no client would make the call that starts the server again.
-func (s *supervisor) idleUntilNextRequest(attempt context.Context, reason string) (isIdle bool) {
+func (s *supervisor) idleUntilNextRequest(attempt context.Context, end *shared.EndError) (isIdle bool) {
 	s.update(func(state *State) {
 		if attempt.Err() != nil || s.phase != phaseConnected {
 			return
@@ -92,11 +92,12 @@ func (s *supervisor) idleUntilNextRequest(attempt context.Context, reason string
 			s.dropLink(phaseIdle)
 		}
 		state.Status = Idle
-		state.Reason = reason
+		state.Reason = end.Reason
+		state.wasStopped = end.Stopped
 		state.Info.PID = 0
 	})
 	if isIdle {
-		s.journal.Print(journal.Patchbay, reason+"; the next request starts it")
+		s.journal.Print(journal.Patchbay, end.Reason+"; the next request starts it")
 	}
 	return isIdle
 }

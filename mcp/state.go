@@ -58,6 +58,8 @@ type State struct {
 	toolNotices toolNotices
 	// awaitsFirstRequest tells a server that has been idle all along from a shared one whose process has gone.
 	awaitsFirstRequest bool
+	// wasStopped means that the person has ended its shared process, which only a request may start again.
+	wasStopped bool
 	// resources and prompts are those that clients were given while the server was Idle.
 	resources, prompts lists.Items
 }

@@ -112,7 +112,8 @@ func (h *Hub) unsubscribe(server string, leaving *subscriber) {
 // WakeSubscribed starts each idle server that has subscribers, as one is after its entry has changed. It does not wait.
 func (h *Hub) WakeSubscribed(ctx context.Context) {
 	for _, state := range h.States() {
-		if state.Status == Idle && len(h.listeners.subscribersOf(state.Name).all.list()) > 0 {
+		hasSubscribers := len(h.listeners.subscribersOf(state.Name).all.list()) > 0
+		if state.Status == Idle && !state.wasStopped && hasSubscribers {
 			// A failure shows in the server's state.
 			go func() { _ = h.Await(ctx, state.Name) }()
 		}

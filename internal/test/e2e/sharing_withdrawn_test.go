@@ -5,6 +5,7 @@ package e2e
 import (
 	"strings"
 	"testing"
+	"time"
 
 	. "patchbay/internal/test/kit"
 )
@@ -68,4 +69,19 @@ func TestConfiningASharedServerEndsItsProcessesInEveryProject(t *testing.T) {
 		return strings.Contains(textOf(client.call("s_whoami", "{}")), "/confined/s-")
 	})
 	Equal(t, m.Started(startsFile), []int{elsewhere, here})
+}
+
+func TestASubscriptionDoesNotStartAStoppedServerAgain(t *testing.T) {
+	m := withShared(t)
+	client := m.gateway("{}")
+	Equal(t, client.do("resources/subscribe", `{"uri":"test://readme"}`).Get("result").Raw, "{}")
+	first := m.sharedPID()
+	m.ok("mcp", "stop", "s")
+	// Nothing marks a start that does not happen, so this gives one the time that it would take.
+	time.Sleep(time.Second)
+	Equal(t, m.Started("events"), []int{first})
+
+	next := pidIn(client.call("s_whoami", "{}"))
+	Equal(t, m.Started("events"), []int{first, next})
+	Equal(t, strings.Count(m.Read("events"), "resources/subscribe"), 2)
 }
