@@ -37,6 +37,8 @@ type State struct {
 	Summary string
 	// LacksVariable means that the latest failure was a reference to a variable that is not set.
 	LacksVariable bool
+	// IsSetupFault means that the latest failure will recur until the person changes something.
+	IsSetupFault bool
 	// Retrying means that the Hub will try again by itself.
 	Retrying bool
 	// Connection is unique to each connection, so that a late reply can be told from a current one.

@@ -153,6 +153,7 @@ func (s *supervisor) publishFailure(attempt context.Context, failed failure) {
 	headline, _, _ := strings.Cut(reason, "\n")
 	s.journal.Print(journal.Patchbay, string(failed.status)+": "+headline)
 	_, lacksVariable := errors.AsType[*expand.UnsetError](failed.cause)
+	_, isSetupFault := errors.AsType[*link.SetupError](failed.cause)
 	s.loop.Load().failed()
 	s.update(func(state *State) {
 		if attempt.Err() != nil {
@@ -164,6 +165,7 @@ func (s *supervisor) publishFailure(attempt context.Context, failed failure) {
 		state.Reason = reason
 		state.Summary = s.hub.opts.Secrets.String(Summary(failed.cause))
 		state.LacksVariable = lacksVariable
+		state.IsSetupFault = isSetupFault
 		state.Retrying = failed.retrying
 		state.Catalog = &Catalog{Filter: s.filter}
 	})

@@ -32,6 +32,8 @@ type ending struct {
 	lost bool
 	// tooSlow means that it did not start within the time of the caller that asked for it.
 	tooSlow bool
+	// setupFault means that no later start would do better.
+	setupFault bool
 }
 
 func (e ending) Error() string { return e.reason }
@@ -101,7 +103,8 @@ func (p *process) run(startTimeout time.Duration, losses *losses) {
 	began := time.Now()
 	p.hub.Apply([]trust.Grant{p.grant}, mcp.Timeouts{Connect: startTimeout, Call: callTimeout})
 	if err := p.hub.Await(p.ctx, p.launch.Name); err != nil {
-		p.end(ending{reason: p.failure(), tooSlow: time.Since(began) >= startTimeout})
+		tooSlow := time.Since(began) >= startTimeout
+		p.end(ending{reason: p.failure(), tooSlow: tooSlow, setupFault: p.state().IsSetupFault})
 		p.hub.Close()
 		return
 	}

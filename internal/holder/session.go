@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -34,7 +35,8 @@ func (h *holder) attach(caller *shared.Caller, delegation shared.Delegation, sta
 	// If one of these replies cannot be sent, the caller has gone, which the session would find at once.
 	switch {
 	case err != nil:
-		_ = caller.Reply(shared.Reply{Error: err.Error()})
+		why, _ := errors.AsType[ending](err)
+		_ = caller.Reply(shared.Reply{Error: err.Error(), SetupFault: why.setupFault})
 	case p == nil:
 		_ = caller.Reply(shared.Reply{Leaving: true})
 	default:

@@ -33,7 +33,8 @@ func dialShared(ctx context.Context, opts Options) (*Link, error) {
 	l := newLink(opts)
 	session, err := l.attach(ctx)
 	_, isOtherBuild := errors.AsType[*shared.OtherBuildError](err)
-	if isOtherBuild || errors.Is(err, shared.ErrUnsupported) {
+	_, cannotStart := errors.AsType[*shared.SetupError](err)
+	if isOtherBuild || cannotStart || errors.Is(err, shared.ErrUnsupported) {
 		return nil, &SetupError{Cause: err}
 	}
 	if err != nil {

@@ -42,6 +42,13 @@ func (e *OtherBuildError) Error() string {
 		"ends them and what they hold, and restart any client that still runs the old build", strings.Join(names, ", "))
 }
 
+// SetupError means that the holder cannot start a server's process, and would fail again in the same way.
+type SetupError struct {
+	Reason string
+}
+
+func (e *SetupError) Error() string { return e.Reason }
+
 // Client reaches the holder of one home.
 type Client struct {
 	Home settings.Home
@@ -162,6 +169,8 @@ func exchange(ctx context.Context, conn net.Conn, reader *bufio.Reader, request 
 		return Reply{}, errLeaving
 	case otherBuild:
 		return Reply{}, &OtherBuildError{Servers: reply.Servers}
+	case reply.SetupFault:
+		return Reply{}, &SetupError{Reason: reply.Error}
 	case reply.Error != "":
 		return Reply{}, errors.New(reply.Error)
 	}

@@ -40,6 +40,8 @@ type Reply struct {
 	HolderPID int `json:"holderPid"`
 	// Error says why the request failed.
 	Error string `json:"error,omitempty"`
+	// SetupFault means that asking again is of no use until the person changes something.
+	SetupFault bool `json:"setupFault,omitempty"`
 	// Leaving means that the holder is about to end and has done nothing, so the caller may start another.
 	Leaving bool `json:"leaving,omitempty"`
 	// Servers holds those that were stopped, or else those that run.
