@@ -77,6 +77,7 @@ func TestWhatIsOfferedForARefusedPath(t *testing.T) {
 		"scandir '@/state'":                   "",
 		"scandir '@/notes/link'":              "",
 		"open '@/no/such/folder'":             "",
+		"scandir '/opt'":                      "",
 		"scandir '/'":                         "",
 		"open '/proc/self/environ'":           "",
 		"open '/dev/null'":                    "",

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"patchbay/internal/sys/confine"
 	"patchbay/internal/text/sanitize"
 	"patchbay/internal/text/textfile"
 )
@@ -87,8 +88,7 @@ func (s *search) isGranted(grant Grant) bool {
 	policy := s.policy
 	granted := slices.Concat(policy.Grants.Write, []string{policy.Private})
 	if grant.Kind == Read {
-		system := []string{"/usr", "/etc", "/bin", "/sbin", "/lib", "/lib64"}
-		granted = slices.Concat(granted, policy.Grants.Read, policy.Readable, system)
+		granted = slices.Concat(granted, policy.Grants.Read, policy.Readable, confine.SystemPaths())
 	}
 	return isWithin(granted, grant.Target)
 }

@@ -75,7 +75,7 @@ func (r *ruleset) addSystem(hidden []string) error {
 	if home, err := os.UserHomeDir(); err == nil {
 		hidden = slices.Concat(hidden, resolveAll([]string{home}))
 	}
-	for _, path := range resolveAll(strings.Fields(systemPaths)) {
+	for _, path := range resolveAll(SystemPaths()) {
 		if err := r.addTree(path, readRights, below(path, hidden)); err != nil {
 			return err
 		}
