@@ -10,6 +10,7 @@ import (
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 
+	"patchbay/internal/sys/network"
 	"patchbay/mcp/journal"
 )
 
@@ -83,7 +84,7 @@ func (w retryWaiter) openNotices(request *http.Request) (*http.Response, error) 
 }
 
 func readPause(response *http.Response) (HTTPError, bool) {
-	delay, asksToWait := retryAfter(response)
+	delay, asksToWait := network.RetryAfter(response)
 	if !asksToWait {
 		return HTTPError{}, false
 	}

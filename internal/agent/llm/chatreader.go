@@ -3,6 +3,7 @@ package llm
 import (
 	"cmp"
 	"encoding/json"
+	"io"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -43,6 +44,8 @@ type growingDetail struct {
 	kind, index     string
 	text, signature strings.Builder
 }
+
+func (chatAPI) events(stream io.Reader) eventStream { return serverSentEvents(stream) }
 
 func (chatAPI) newReader(into *answer) reader {
 	return &chatReader{answer: into, latest: map[int64]*growingCall{}}

@@ -19,13 +19,11 @@ import (
 // maxEventBytes bounds one event. The last event of the Responses API repeats the whole answer.
 const maxEventBytes = 32 << 20
 
+// eventStream yields the events of one answer, and ends at the first error.
+type eventStream = iter.Seq2[sse.Event, error]
+
 // readEvents passes each event to the reader. Each event starts the silence timer anew.
-func readEvents(stream io.ReadCloser, into reader, silence *time.Timer) error {
-	defer stream.Close()
-	events := sse.Read(stream, &sse.ReadConfig{MaxEventSize: maxEventBytes})
-	if _, isOllama := into.(ollamaReader); isOllama {
-		events = linesAsEvents(stream)
-	}
+func readEvents(events eventStream, into reader, silence *time.Timer) error {
 	for event, err := range events {
 		if err != nil {
 			return brokenStreamError{err}
@@ -49,8 +47,13 @@ func readEvents(stream io.ReadCloser, into reader, silence *time.Timer) error {
 	return nil
 }
 
+// serverSentEvents reads the framing that most APIs use.
+func serverSentEvents(stream io.Reader) eventStream {
+	return sse.Read(stream, &sse.ReadConfig{MaxEventSize: maxEventBytes})
+}
+
 // linesAsEvents reads a stream that has one JSON value on each line, in place of server-sent events.
-func linesAsEvents(stream io.Reader) iter.Seq2[sse.Event, error] {
+func linesAsEvents(stream io.Reader) eventStream {
 	return func(yield func(sse.Event, error) bool) {
 		lines := bufio.NewScanner(stream)
 		lines.Buffer(nil, maxEventBytes)

@@ -2,6 +2,7 @@ package llm
 
 import (
 	"cmp"
+	"io"
 	"strings"
 
 	"patchbay/internal/text/jsontext"
@@ -17,6 +18,8 @@ type messagesReader struct {
 	block              gjson.Result
 	content, signature strings.Builder
 }
+
+func (messagesAPI) events(stream io.Reader) eventStream { return serverSentEvents(stream) }
 
 func (messagesAPI) newReader(into *answer) reader { return &messagesReader{answer: into} }
 

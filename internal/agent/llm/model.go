@@ -138,10 +138,11 @@ func (m *model) sendOnce(ctx context.Context, body []byte, stream func(Delta)) (
 	defer silence.Stop()
 
 	reply := &answer{Message: Message{Role: Assistant, Model: m.name}, stream: stream}
-	events := m.api.newReader(reply)
+	assembler := m.api.newReader(reply)
 	incoming, err := post(ctx, m.api, m.to, body)
 	if err == nil {
-		err = readEvents(incoming, events, silence)
+		defer incoming.Close()
+		err = readEvents(m.api.events(incoming), assembler, silence)
 	}
 	if err == nil && !reply.complete {
 		err = brokenStreamError{errors.New("the answer stopped before its end")}
@@ -154,7 +155,7 @@ func (m *model) sendOnce(ctx context.Context, body []byte, stream func(Delta)) (
 		}
 		return reply.fragment(), err
 	}
-	if err := events.finish(); err != nil {
+	if err := assembler.finish(); err != nil {
 		return reply.fragment(), err
 	}
 	for i, call := range reply.Calls {

@@ -2,6 +2,7 @@ package llm
 
 import (
 	"cmp"
+	"io"
 
 	"github.com/tidwall/gjson"
 
@@ -10,6 +11,8 @@ import (
 
 // ollamaReader puts one answer together from the lines of Ollama's stream. Each call comes whole.
 type ollamaReader struct{ *answer }
+
+func (ollamaAPI) events(stream io.Reader) eventStream { return linesAsEvents(stream) }
 
 func (ollamaAPI) newReader(into *answer) reader { return ollamaReader{into} }
 

@@ -3,6 +3,7 @@ package llm
 import (
 	"cmp"
 	"errors"
+	"io"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -11,6 +12,8 @@ import (
 // responsesReader puts one answer together from the events of the Responses API. It needs no pieces of a call or a
 // signature, since each item comes whole at its end.
 type responsesReader struct{ *answer }
+
+func (responsesAPI) events(stream io.Reader) eventStream { return serverSentEvents(stream) }
 
 func (responsesAPI) newReader(into *answer) reader { return responsesReader{into} }
 

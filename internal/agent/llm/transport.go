@@ -29,6 +29,8 @@ type api interface {
 	adapt(Tool) (Tool, error)
 	// body encodes a request.
 	body(m *model, request Request) ([]byte, error)
+	// events divides the stream of an answer.
+	events(stream io.Reader) eventStream
 	// newReader returns a reader that fills in the answer.
 	newReader(*answer) reader
 	// answerPath and modelsPath are where, below the base URL, to ask for an answer and for the list of models.
@@ -137,7 +139,8 @@ func worthRetrying(ctx context.Context, response *http.Response, err error) (boo
 		return ctx.Err() == nil && !willLast, nil
 	}
 	status := response.StatusCode
-	if status < http.StatusBadRequest || retryDelay(0, 0, 0, response) > maxRetryDelay {
+	delay, _ := askedDelay(response)
+	if status < http.StatusBadRequest || delay > maxRetryDelay {
 		return false, nil
 	}
 	if advice, err := strconv.ParseBool(response.Header.Get("X-Should-Retry")); err == nil {
@@ -153,9 +156,17 @@ func worthRetrying(ctx context.Context, response *http.Response, err error) (boo
 // retryDelay takes the provider's word on how long to wait, and otherwise doubles the delay with each attempt.
 func retryDelay(least, most time.Duration, attempt int, response *http.Response) time.Duration {
 	if response != nil {
-		if delay, err := time.ParseDuration(response.Header.Get("Retry-After-Ms") + "ms"); err == nil {
+		if delay, asks := askedDelay(response); asks {
 			return delay
 		}
 	}
-	return retryablehttp.DefaultBackoff(least, most, attempt, response)
+	return min(least<<attempt, most)
+}
+
+// askedDelay prefers the finer header that some providers send to the standard one.
+func askedDelay(response *http.Response) (time.Duration, bool) {
+	if delay, err := time.ParseDuration(response.Header.Get("Retry-After-Ms") + "ms"); err == nil {
+		return delay, true
+	}
+	return network.RetryAfter(response)
 }

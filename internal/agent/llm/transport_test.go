@@ -23,6 +23,7 @@ func TestWhichRefusalsAreTriedAgain(t *testing.T) {
 		"a bad key":     {status: 401, headers: map[string]string{atOnce: "1"}, requests: 1},
 		"a redirect":    {status: 307, headers: map[string]string{"Location": "/elsewhere"}, requests: 1},
 		"an hour's ban": {status: 429, headers: map[string]string{"Retry-After": "3600"}, requests: 1},
+		"a vast ban":    {status: 429, headers: map[string]string{"Retry-After": "9999999999"}, requests: 1},
 		"told not to":   {status: 500, headers: map[string]string{"X-Should-Retry": "false"}, requests: 1},
 		"told to":       {status: 403, headers: map[string]string{"X-Should-Retry": "true", atOnce: "1"}, requests: 5},
 	}

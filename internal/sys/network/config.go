@@ -3,6 +3,7 @@
 //
 // A Config (config.go) holds the variables. A Transport (transport.go) picks each request's proxy (proxy.go), loads
 // the authorities when TLS is first needed (authorities.go), and says how to mend a failure (errors.go).
+// RetryAfter (retry_after.go) reads how long a server asks its clients to wait.
 package network
 
 import (
