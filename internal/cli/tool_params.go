@@ -158,7 +158,7 @@ func (w *paramWalk) branches(union *tool.Shape) []paramReport {
 
 // listedValues leaves out true and false, which the type implies.
 func listedValues(shape *tool.Shape) []json.RawMessage {
-	if shape.Is("boolean") && len(shape.Choices) > 1 {
+	if shape.IsTrueOrFalse() {
 		return nil
 	}
 	var values []json.RawMessage

@@ -12,6 +12,7 @@ import (
 	"patchbay/internal/sys/egress"
 	"patchbay/internal/sys/envvars"
 	"patchbay/internal/sys/proc"
+	"patchbay/internal/text/textfile"
 	"patchbay/mcp/config"
 	"patchbay/mcp/journal"
 )
@@ -25,15 +26,10 @@ const (
 
 // Command prepares a local server, or says why it could not start. It changes nothing.
 func Command(launch config.Launch, env envvars.Map) (*exec.Cmd, error) {
-	if !launch.InOwnDir() && !isDir(launch.Dir) {
+	if !launch.InOwnDir() && !textfile.IsFolder(launch.Dir) {
 		return nil, errors.New(`its working directory does not exist; create it, or mend "cwd"`)
 	}
 	return proc.Command(launch.Command, launch.Args, launch.Dir, env)
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // child is a local server's process, with our ends of its pipes.

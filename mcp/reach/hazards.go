@@ -102,7 +102,7 @@ func (p places) decidesWhatRuns(path string) string {
 // searchForConfig looks through a folder, nearest first, for a repository or a config.
 func searchForConfig(root string) string {
 	queue := []string{root}
-	for i := 0; i < len(queue) && isFolder(queue[i]); i++ {
+	for i := 0; i < len(queue) && textfile.IsFolder(queue[i]); i++ {
 		children, _ := os.ReadDir(queue[i]) // The server could not list it either.
 		for _, child := range children {
 			path := filepath.Join(queue[i], child.Name())

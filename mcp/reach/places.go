@@ -101,16 +101,6 @@ func exists(elements ...string) bool {
 	return err == nil
 }
 
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // matching lists the paths in a folder whose names start with a prefix. Unlike a glob, it takes any folder's name.
 func matching(dir, prefix string) []string {
 	var paths []string

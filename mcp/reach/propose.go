@@ -12,6 +12,7 @@ import (
 	"patchbay/internal/sys/egress"
 	"patchbay/internal/sys/envvars"
 	"patchbay/internal/text/expand"
+	"patchbay/internal/text/textfile"
 	"patchbay/mcp/config"
 )
 
@@ -123,7 +124,7 @@ func (p proposer) pathsIn(value string) []string {
 	var paths []string
 	for _, piece := range pieces {
 		path := p.absolute(settings.ExpandTilde(piece, p.home.UserDir))
-		if isFile(path) || isFolder(path) {
+		if textfile.IsFile(path) || textfile.IsFolder(path) {
 			paths = append(paths, realPath(path))
 		}
 	}

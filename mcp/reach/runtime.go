@@ -11,6 +11,7 @@ import (
 	"patchbay/internal/settings"
 	"patchbay/internal/sys/envvars"
 	"patchbay/internal/sys/network"
+	"patchbay/internal/text/textfile"
 	"patchbay/mcp/config"
 )
 
@@ -180,7 +181,7 @@ func (f *finder) set(variable, value string) {
 
 // readHead returns the start of a regular file, or "". To open anything else, such as a pipe, could block.
 func readHead(path string) string {
-	if !isFile(path) {
+	if !textfile.IsFile(path) {
 		return ""
 	}
 	file, err := os.Open(path)

@@ -96,7 +96,7 @@ func (f *filter) object(at place, object gjson.Result) string {
 			continue
 		}
 		kept, ok := f.value(at.member(name), value)
-		if !ok || isAboutCredential && isAmong(name, "value values text") {
+		if !ok || isAboutCredential && isAmong(name, "value", "values", "text") {
 			f.omitted = append(f.omitted, at.member(name).path)
 			continue
 		}
@@ -150,18 +150,18 @@ func namesCredential(name string) bool {
 // namesID is true of page_id and pageId, but not of the id of a session or a secret, which may open something.
 func namesID(name string) bool {
 	singular := strings.TrimSuffix(name, "s")
-	for ending := range strings.FieldsSeq("_id -id Id ID") {
+	for _, ending := range []string{"_id", "-id", "Id", "ID"} {
 		if subject, found := strings.CutSuffix(singular, ending); found {
 			return !strings.Contains(strings.ToLower(subject), "session") && redact.Credentials(subject, "word") == nil
 		}
 	}
-	return isAmong(singular, "id uuid sha")
+	return isAmong(singular, "id", "uuid", "sha")
 }
 
 // labelsCredential is true of an object such as {"name": "Password", "value": "…"}, as forms and headers are given.
 func labelsCredential(object gjson.Result) bool {
 	for name, value := range jsontext.Members(object) {
-		if !isAmong(name, "name key label field element selector header") {
+		if !isAmong(name, "name", "key", "label", "field", "element", "selector", "header") {
 			continue
 		}
 		if namesCredential(value.Str) || slices.ContainsFunc(strings.Fields(value.Str), namesCredential) {
@@ -171,6 +171,6 @@ func labelsCredential(object gjson.Result) bool {
 	return false
 }
 
-func isAmong(name, list string) bool {
-	return slices.Contains(strings.Fields(list), strings.ToLower(name))
+func isAmong(name string, list ...string) bool {
+	return slices.Contains(list, strings.ToLower(name))
 }

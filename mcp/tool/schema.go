@@ -42,8 +42,9 @@ func (w *schemaWalk) visit(schema gjson.Result, reference string, isAlternative 
 	}
 	keywords := jsontext.Fields(schema)
 	w.parts = append(w.parts, schemaPart{keywords: keywords, isAlternative: isAlternative, reference: reference})
-	if pointer, isLocal := strings.CutPrefix(keywords["$ref"].Str, "#/"); isLocal {
-		w.visit(followPointer(w.root, pointer), pointer, isAlternative)
+	next := keywords["$ref"].Str
+	if pointer, isLocal := strings.CutPrefix(next, "#/"); isLocal {
+		w.visit(Referenced(w.root, next), pointer, isAlternative)
 	}
 	for _, branch := range jsontext.Elements(keywords["allOf"]) {
 		w.visit(branch, "", isAlternative)
@@ -55,12 +56,19 @@ func (w *schemaWalk) visit(schema gjson.Result, reference string, isAlternative 
 	}
 }
 
-// followPointer takes a JSON pointer without its first slash.
-func followPointer(root gjson.Result, pointer string) gjson.Result {
-	escapes := strings.NewReplacer("~1", "/", "~0", "~")
-	if decoded, err := url.PathUnescape(pointer); err == nil {
-		pointer = decoded
+// Referenced finds what a $ref points to within a schema. It does not exist if the $ref is no local JSON pointer.
+func Referenced(root gjson.Result, reference string) gjson.Result {
+	if decoded, err := url.PathUnescape(reference); err == nil {
+		reference = decoded
 	}
+	if reference == "#" {
+		return root
+	}
+	pointer, isLocal := strings.CutPrefix(reference, "#/")
+	if !isLocal {
+		return gjson.Result{}
+	}
+	escapes := strings.NewReplacer("~1", "/", "~0", "~")
 	target := root
 	for token := range strings.SplitSeq(pointer, "/") {
 		key := escapes.Replace(token)

@@ -3,7 +3,6 @@ package tool
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -85,11 +84,7 @@ func (d *schemaDocument) target(reference string) map[string]gjson.Result {
 	if known {
 		return keywords
 	}
-	if reference == "#" {
-		keywords = jsontext.Fields(d.root)
-	} else if pointer, isLocal := strings.CutPrefix(reference, "#/"); isLocal {
-		keywords = jsontext.Fields(followPointer(d.root, pointer))
-	}
+	keywords = jsontext.Fields(Referenced(d.root, reference))
 	d.targets[reference] = keywords
 	return keywords
 }
@@ -189,6 +184,9 @@ func (s *Shape) chooseKind() {
 		s.Kind = ScalarKind
 	}
 }
+
+// IsTrueOrFalse reports whether the shape is a boolean that is not fixed to one value.
+func (s *Shape) IsTrueOrFalse() bool { return s.Is("boolean") && len(s.Choices) > 1 }
 
 // keyword returns a keyword of the first part that has it.
 func (s *Shape) keyword(name string) gjson.Result {

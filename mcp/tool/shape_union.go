@@ -191,6 +191,7 @@ const misfit = math.MaxInt
 // BranchesFor lists the positions of the branches that a value comes nearest to, valid or not. It is empty if the
 // value has the type or the tag of none.
 func (s *Shape) BranchesFor(value gjson.Result) []int {
+	// Labelling finds the tags, by which the branches are told apart.
 	s.BranchLabels()
 	var nearest []int
 	least := misfit

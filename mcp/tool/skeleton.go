@@ -46,13 +46,14 @@ func (w *skeletonWriter) value(shape *Shape) string {
 
 func (w *skeletonWriter) outline(shape *Shape) string {
 	switch {
-	case shape.Kind == ChoiceKind && shape.Is("boolean") && len(shape.Choices) > 1:
+	case shape.Kind == ChoiceKind && shape.IsTrueOrFalse():
 		return "false"
 	case shape.Kind == ChoiceKind:
 		return jsontext.Compact(shape.Choices[0].Value)
 	case shape.Nullable && (shape.Kind == AnyKind || w.mustStop(shape)):
 		return "null"
 	case shape.Kind == UnionKind:
+		// Labelling finds the tag, which a branch needs even if it is not required.
 		shape.BranchLabels()
 		return w.outline(shape.Branches[0])
 	case shape.Kind == ObjectKind:

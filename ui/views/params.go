@@ -106,7 +106,7 @@ func (t *paramTree) addWithin(shape *tool.Shape, depth int) {
 }
 
 func (t *paramTree) addValues(shape *tool.Shape, depth int) {
-	if shape.Is("boolean") && len(shape.Choices) > 1 {
+	if shape.IsTrueOrFalse() {
 		return
 	}
 	values := shape.AllowedValues()

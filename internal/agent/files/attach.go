@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"patchbay/internal/agent/llm"
 	"patchbay/internal/settings"
@@ -45,8 +44,7 @@ func (f Files) Attach(ctx context.Context, names []string) ([]Attachment, error)
 
 func (s *session) isFile(name string) bool {
 	path := s.absolute(settings.ExpandTilde(name, s.guard.Home))
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
+	return textfile.IsFile(path)
 }
 
 func (s *session) attach(ctx context.Context, name string) (Attachment, error) {

@@ -69,7 +69,7 @@ func (s *fileSet) addTree(path, project string, skip ...string) {
 // addEntries adds the links in one folder, and returns the paths that may be folders in their turn.
 func (s *fileSet) addEntries(dir, project string) []string {
 	// A link may lead to a named pipe, which must not be opened.
-	if !isFolder(dir) {
+	if !textfile.IsFolder(dir) {
 		return nil
 	}
 	var next []string
@@ -121,12 +121,6 @@ func (s *fileSet) containsHardLinkTo(resolved string) bool {
 		return false
 	}
 	return slices.ContainsFunc(s.hardLinked, func(member fs.FileInfo) bool { return os.SameFile(member, info) })
-}
-
-// isFolder reports whether a path leads to a folder.
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // isBulkFolder reports whether a name is that of a large folder which programs fill.

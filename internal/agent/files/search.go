@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"patchbay/internal/agent/tools"
+	"patchbay/internal/text/textfile"
 )
 
 // withGlobBaseAsPath wraps a search whose argument key is a glob. It moves the folders that begin the glob into the
@@ -175,5 +176,5 @@ func reachesBelow(pattern, folder string) bool {
 }
 
 func linksToFolder(at place, met entry) bool {
-	return met.kind&fs.ModeSymlink != 0 && isFolder(at.diskPath)
+	return met.kind&fs.ModeSymlink != 0 && textfile.IsFolder(at.diskPath)
 }

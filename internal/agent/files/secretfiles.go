@@ -37,7 +37,7 @@ func SecretFiles(configs []config.File, home settings.Home, project string, env 
 			if file.Scope == config.Project && !nearby && mayBeRemote {
 				continue
 			}
-			if !isFolder(path) {
+			if !textfile.IsFolder(path) {
 				paths = append(paths, path)
 			}
 		}

@@ -220,9 +220,6 @@ func (h Host) Describe() string {
 	}
 }
 
-// IsWildcard reports whether the host stands for many names.
-func (h Host) IsWildcard() bool { return h.isWildcard }
-
 // IsLocal reports whether the host is this machine, or an address that is not on the public internet.
 func (h Host) IsLocal() bool {
 	return h.name == localhost || (h.address.IsValid() && isSpecial(h.address))

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -146,7 +145,7 @@ func (p Plugin) Name() string {
 func (p *Plugin) findServerFiles() error {
 	p.addServerFile("./.mcp.json")
 	for _, dir := range []string{".", ".claude-plugin", ".codex-plugin"} {
-		if path := filepath.Join(p.Root, dir, "plugin.json"); isFile(path) {
+		if path := filepath.Join(p.Root, dir, "plugin.json"); textfile.IsFile(path) {
 			p.Manifest = path
 			return p.readManifest()
 		}
@@ -179,12 +178,8 @@ func (p *Plugin) addServerFile(declared string) {
 		return
 	}
 	path := textfile.Resolve(filepath.Join(p.Root, declared))
-	if textfile.Within(textfile.Resolve(p.Root), path) && isFile(path) && !slices.Contains(p.ServerFiles, path) {
+	isOwnFile := textfile.Within(textfile.Resolve(p.Root), path) && textfile.IsFile(path)
+	if isOwnFile && !slices.Contains(p.ServerFiles, path) {
 		p.ServerFiles = append(p.ServerFiles, path)
 	}
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"patchbay/internal/text/jsontext"
+	"patchbay/mcp/tool"
 )
 
 // maxSteps bounds the work on one schema, since unions within allOf multiply.
@@ -116,26 +117,17 @@ func (d *document) combine(left, right []branch) []branch {
 
 // resolve finds the target of a reference within the document. What it returns for any other does not exist.
 func (d *document) resolve(reference string) gjson.Result {
-	fragment, isLocal := strings.CutPrefix(reference, "#")
-	if !isLocal {
+	if target := tool.Referenced(d.root, reference); target.Exists() {
+		return target
+	}
+	anchor, isLocal := strings.CutPrefix(reference, "#")
+	if decoded, err := url.PathUnescape(anchor); err == nil {
+		anchor = decoded
+	}
+	if !isLocal || strings.HasPrefix(anchor, "/") {
 		return gjson.Result{}
 	}
-	if decoded, err := url.PathUnescape(fragment); err == nil {
-		fragment = decoded
-	}
-	if fragment == "" {
-		return d.root
-	}
-	pointer, isPointer := strings.CutPrefix(fragment, "/")
-	if !isPointer {
-		return findAnchor(d.root, fragment)
-	}
-	target := d.root
-	for token := range strings.SplitSeq(pointer, "/") {
-		key := strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")
-		target = target.Get(gjson.Escape(key))
-	}
-	return target
+	return findAnchor(d.root, anchor)
 }
 
 func findAnchor(value gjson.Result, name string) gjson.Result {
