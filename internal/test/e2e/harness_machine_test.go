@@ -84,6 +84,15 @@ func (m machine) ok(args ...string) string {
 	return m.exits(0, args...).out
 }
 
+// stopSharedAtEnd ends the shared servers and their holder when the test ends.
+func (m machine) stopSharedAtEnd() {
+	m.T.Cleanup(func() {
+		stop := exec.Command(m.binary, "mcp", "stop")
+		stop.Env = m.Env
+		Must(m.T, stop.Run())
+	})
+}
+
 // debugLog reads the log that a run with DEEPAGENTS_CODE_DEBUG named on its stderr.
 func (m machine) debugLog(run outcome) string {
 	m.T.Helper()

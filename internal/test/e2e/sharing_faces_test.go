@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,11 +23,7 @@ import (
 // share shares a server, and stops the holder when the test ends.
 func (m machine) share(name string) {
 	m.T.Helper()
-	m.T.Cleanup(func() {
-		stop := exec.Command(m.binary, "mcp", "stop")
-		stop.Env = m.Env
-		Must(m.T, stop.Run())
-	})
+	m.stopSharedAtEnd()
 	m.ok("mcp", "share", name)
 }
 
