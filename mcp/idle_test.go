@@ -10,10 +10,10 @@ import (
 
 func onDemand() workspace.Options { return workspace.Options{Live: true, OnDemand: true} }
 
-func awaitRest(t *testing.T, work *workspace.Workspace, name string) {
+func awaitRest(t *testing.T, work *workspace.Workspace) {
 	t.Helper()
 	Eventually(t, "the server to rest", func() bool {
-		state, err := work.Hub.State(name)
+		state, err := work.Hub.State("s")
 		return err == nil && state.Status == mcp.Idle && state.Info.PID == 0
 	})
 }
@@ -34,10 +34,10 @@ func TestReconnectingAnIdleServerStartsNothing(t *testing.T) {
 	w := NewWorld(t)
 	w.Servers(UserFile, "s", w.Recorded("events"))
 	work := w.Start(onDemand())
-	awaitRest(t, work, "s")
+	awaitRest(t, work)
 	for range 3 {
 		work.Hub.Reconnect("s")
-		awaitRest(t, work, "s")
+		awaitRest(t, work)
 	}
 	prompts, err := work.Hub.Prompts(Context(t), mcp.Caller{}, "s")
 	Must(t, err)
@@ -58,11 +58,11 @@ func TestAListThatWasNeverTakenStartsTheServerOnlyToGiveIt(t *testing.T) {
 	first.Close()
 
 	work := w.Start(onDemand())
-	awaitRest(t, work, "s")
+	awaitRest(t, work)
 	Equal(t, len(w.Started("events")), 1)
 	resources, err := work.Hub.Resources(Context(t), mcp.Caller{}, "s")
 	Must(t, err)
 	Equal(t, len(resources), 4)
-	awaitRest(t, work, "s")
+	awaitRest(t, work)
 	Equal(t, len(w.Started("events")), 2)
 }

@@ -43,11 +43,11 @@ func (r noticeRig) awaitCount(t *testing.T, event string, count int) {
 	Eventually(t, event, func() bool { return strings.Count(r.Read("a"), event) == count })
 }
 
-// before sends a request, and returns the params of the notices of one method that come ahead of its reply.
-func (c *stdioClient) before(method, params, notice string) string {
+// before calls a tool, and returns the params of the notices of one method that come ahead of its reply.
+func (c *stdioClient) before(params, notice string) string {
 	c.t.Helper()
 	var notices []string
-	for message := c.request(method, params); !message.Get("id").Exists(); message = c.read() {
+	for message := c.request("tools/call", params); !message.Get("id").Exists(); message = c.read() {
 		if message.Get("method").Str == notice {
 			notices = append(notices, message.Get("params").Raw)
 		}
@@ -57,7 +57,7 @@ func (c *stdioClient) before(method, params, notice string) string {
 
 func (c *stdioClient) updatesOfTouch() string {
 	c.t.Helper()
-	return c.before("tools/call", `{"name":"a_touch"}`, "notifications/resources/updated")
+	return c.before(`{"name":"a_touch"}`, "notifications/resources/updated")
 }
 
 func TestASubscriptionIsCountedAndReachesOnlyItsSubscriber(t *testing.T) {
@@ -146,14 +146,14 @@ func TestEachClientGetsLogsAtItsOwnLevel(t *testing.T) {
 			if c.asked != "" {
 				modern = strings.Replace(modern, `{`, `{"io.modelcontextprotocol/logLevel":"`+c.asked+`",`, 1)
 			}
-			Equal(t, connect(t, rig.gateway).before("tools/call", call+","+modern+"}", "notifications/message"), want)
+			Equal(t, connect(t, rig.gateway).before(call+","+modern+"}", "notifications/message"), want)
 			Equal(t, strings.Contains(rig.Read("a"), "debugging"), c.asked == "debug")
 
 			if c.asked != "" {
 				older.request("logging/setLevel", `{"level":"info"}`)
 				older.request("logging/setLevel", `{"level":"`+c.asked+`"}`)
 			}
-			Equal(t, older.before("tools/call", call+"}", "notifications/message"), want)
+			Equal(t, older.before(call+"}", "notifications/message"), want)
 		})
 	}
 }
@@ -161,7 +161,7 @@ func TestEachClientGetsLogsAtItsOwnLevel(t *testing.T) {
 func TestLogsHaveSecretsMasked(t *testing.T) {
 	c := newNoticeRig(t).client(t)
 	c.request("logging/setLevel", `{"level":"info"}`)
-	logs := c.before("tools/call", `{"name":"a_log","arguments":{"text":"key s3cret-t0ken-value"}}`,
+	logs := c.before(`{"name":"a_log","arguments":{"text":"key s3cret-t0ken-value"}}`,
 		"notifications/message")
 	Contains(t, logs, "key ")
 	Lacks(t, logs, "s3cret")

@@ -157,7 +157,7 @@ func TestActivitySinceClearAndANewerVersion(t *testing.T) {
 	Contains(t, m.recordedCalls("--since", "2020-06-14"), "old")
 	Lacks(t, m.ok("activity")+m.ok("activity", "--json"), "\x1b")
 	Contains(t, m.exits(2, "activity", "--since", "soon").err, "such as 90m")
-	Contains(t, m.exits(2, "activity", "claer").err, `did you mean "clear"`)
+	Contains(t, m.exits(2, "activity", "cleer").err, `did you mean "clear"`)
 
 	Contains(t, m.exits(0, "activity", "clear").err, "A newer patchbay")
 	Equal(t, m.recordedCalls(), "")

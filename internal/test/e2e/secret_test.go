@@ -16,9 +16,9 @@ import (
 const samplePEM = "-----BEGIN SAMPLE-----\nfirst line of the key\nsecond line of the key\n-----END SAMPLE-----\n"
 
 // setSecret stores a secret through stdin, and returns all that the command said.
-func (m machine) setSecret(name, input string, flags ...string) string {
+func (m machine) setSecret(name, input string) string {
 	m.T.Helper()
-	got := m.pipe(input, append([]string{"secret", "set", name}, flags...)...)
+	got := m.pipe(input, "secret", "set", name)
 	if got.code != 0 {
 		m.T.Fatalf("secret set %s: exit %d\n%s", name, got.code, got.err)
 	}
