@@ -35,7 +35,7 @@ const say = (content) => ({ input: { messages: [{ type: "human", content }] } })
     events.push(event);
   }
   assert.equal(events.at(-1), "error");
-  await assert.rejects(client.runs.wait(id, "agent", say("break")), /RunError: .*HTTP 403/);
+  await assert.rejects(client.runs.wait(id, "agent", say("break")), /RunError: the model could not answer \(run /);
   assert.equal((await client.assistants.search()).length, 1);
   const background = await client.runs.create(null, "agent", say("hi"));
   assert.equal((await client.runs.join(background.thread_id, background.run_id)).messages.length, 2);
