@@ -174,3 +174,16 @@ func TestANewRuleCoversACallThatWasWaitingAlready(t *testing.T) {
 	s.decide(approval)
 	Equal(t, m.Read(agentDir+"/log"), "ada {}\n")
 }
+
+func TestThePersonAtThePanelIsAnOperator(t *testing.T) {
+	m := newMachine(t)
+	m.withModel(testmodel.Obedient)
+	m.agent(refundRule + "note = true\n" + shopTools() + m.keySet().identity() + operatorClaim)
+	paused := m.exits(3, "--agent", "agent", "-n", "refund {}\nnote {}", "--allow-tool", "*")
+	term := m.open("--agent", "agent", "-r", strings.TrimSpace(paused.out)).sees(asked, "[interrupt_on]")
+	term.press("y").sees(asked, "an operator must decide")
+	Equal(t, m.Read(agentDir+"/log"), "")
+	term.press("y").sees("Results")
+	term.quit()
+	Equal(t, m.Read(agentDir+"/log"), "{}\nnote\n")
+}
