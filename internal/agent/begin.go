@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"patchbay/internal/agent/fault"
 	"patchbay/internal/agent/threads"
 	"patchbay/internal/settings"
 )
@@ -76,7 +77,7 @@ func (r *Run) openThread(ctx context.Context, store *threads.Store, limits setti
 	if err != nil {
 		return threads.Thread{}, err
 	}
-	return thread, limits.CheckResume(thread.Updated)
+	return thread, fault.Public(fault.Limit, limits.CheckResume(thread.Updated))
 }
 
 // loadState reads the thread's steps, and checks the request's decisions against the plan that waits.
