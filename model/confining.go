@@ -3,9 +3,9 @@ package model
 import (
 	"patchbay/internal/sys/confine"
 	"patchbay/internal/workspace"
-	"patchbay/model/confinement"
 	"patchbay/model/keys"
 	"patchbay/model/review"
+	"patchbay/model/widget/confinement"
 	"patchbay/trust"
 )
 

@@ -6,13 +6,13 @@ import (
 	"patchbay/internal/workspace"
 	"patchbay/mcp"
 	"patchbay/mcp/config"
-	"patchbay/model/confinement"
 	"patchbay/model/filter"
 	"patchbay/model/keys"
 	"patchbay/model/manage"
 	"patchbay/model/overview"
 	"patchbay/model/screen"
 	"patchbay/model/server"
+	"patchbay/model/widget/confinement"
 	"patchbay/trust"
 )
 

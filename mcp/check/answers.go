@@ -14,9 +14,9 @@ import (
 
 // These name what no server has.
 const (
-	unknownMethod mcpgo.MCPMethod = "patchbay/noSuchMethod"
-	unknownName                   = "patchbay_check_no_such_name"
-	unknownURI                    = "patchbay-check://no-such-resource"
+	unknownMethod = mcpgo.MCPMethod("patchbay/noSuchMethod")
+	unknownName   = "patchbay_check_no_such_name"
+	unknownURI    = "patchbay-check://no-such-resource"
 )
 
 func (c *checker) judgeHandshake() {

@@ -82,7 +82,7 @@ func cutAtFolder(path, name string) (string, bool) {
 
 // openParts leaves out a part that is a link, since that could lead anywhere.
 func (f *finder) openParts(root, parts string) {
-	for _, part := range strings.Fields(parts) {
+	for part := range strings.FieldsSeq(parts) {
 		f.openUnlinked(filepath.Join(root, part))
 	}
 }

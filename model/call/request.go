@@ -19,9 +19,9 @@ import (
 	"patchbay/mcp/journal"
 	"patchbay/mcp/recall"
 	"patchbay/mcp/tool"
-	"patchbay/model/confinement"
 	"patchbay/model/screen"
 	"patchbay/model/widget"
+	"patchbay/model/widget/confinement"
 )
 
 // Hub is what the dialogs need of the Hub. Its methods may block.

@@ -1,10 +1,7 @@
 package images
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"sync"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -18,10 +15,7 @@ import (
 // viewer keeps the files that the system's viewer was given.
 type viewer struct {
 	latest *ui.Image
-
-	// mu guards paths, which commands add to.
-	mu    sync.Mutex
-	paths []string
+	files  browser.TempFiles
 }
 
 // Open shows an image that is in view in the system's viewer. Each call takes the next, if there are several.
@@ -50,24 +44,10 @@ func (v *viewer) write(source picture.Source) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	file, err := os.CreateTemp("", "patchbay-*"+extension)
-	if err != nil {
-		return "", err
-	}
-	v.paths = append(v.paths, file.Name())
-	_, writeErr := file.Write(data)
-	closeErr := file.Close()
-	return file.Name(), errors.Join(writeErr, closeErr)
+	return v.files.Write(data, extension)
 }
 
 // Close removes the files that Open wrote.
 func (g *Gallery) Close() {
-	g.viewer.mu.Lock()
-	defer g.viewer.mu.Unlock()
-	for _, path := range g.viewer.paths {
-		_ = os.Remove(path) // A viewer may have moved the file, or on Windows may still hold it.
-	}
-	g.viewer.paths = nil
+	g.viewer.files.Remove()
 }

@@ -10,9 +10,9 @@ import (
 
 	"patchbay/internal/workspace"
 	"patchbay/mcp/config"
-	"patchbay/model/confinement"
 	"patchbay/model/keys"
 	"patchbay/model/screen"
+	"patchbay/model/widget/confinement"
 	"patchbay/trust"
 	"patchbay/ui"
 )

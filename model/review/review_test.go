@@ -8,9 +8,9 @@ import (
 	"patchbay/internal/test/panel"
 	"patchbay/internal/workspace"
 	"patchbay/mcp/config"
-	"patchbay/model/confinement"
 	"patchbay/model/review"
 	"patchbay/model/screen"
+	"patchbay/model/widget/confinement"
 	"patchbay/trust"
 )
 

@@ -10,9 +10,9 @@ import (
 	"patchbay/internal/test/panel"
 	"patchbay/mcp"
 	"patchbay/mcp/check"
-	"patchbay/model/confinement"
 	"patchbay/model/screen"
 	"patchbay/model/server"
+	"patchbay/model/widget/confinement"
 )
 
 // checkingHub numbers its reports.

@@ -13,9 +13,9 @@ import (
 	"patchbay/mcp/config"
 	"patchbay/mcp/journal"
 	"patchbay/mcp/tool"
-	"patchbay/model/confinement"
 	"patchbay/model/keys"
 	"patchbay/model/screen"
+	"patchbay/model/widget/confinement"
 	"patchbay/ui"
 )
 

@@ -13,9 +13,9 @@ import (
 	"patchbay/mcp"
 	"patchbay/mcp/journal"
 	"patchbay/mcp/tool"
-	"patchbay/model/confinement"
 	"patchbay/model/screen"
 	"patchbay/model/server"
+	"patchbay/model/widget/confinement"
 	"patchbay/trust"
 )
 

@@ -26,7 +26,7 @@ const (
 // SavedForSharing returns the part of a shell's environment that InheritedByShared needs.
 func SavedForSharing(shell envvars.Map) envvars.Map {
 	saved := envvars.Map{}
-	for _, name := range strings.Fields(fixedNames + " " + defaultNames + " " + defaultPathNames) {
+	for name := range strings.FieldsSeq(fixedNames + " " + defaultNames + " " + defaultPathNames) {
 		if value, set := shell.Lookup(name); set {
 			saved.Set(name, value)
 		}
@@ -37,7 +37,7 @@ func SavedForSharing(shell envvars.Map) envvars.Map {
 // InheritedByShared is Inherited for a process that serves many clients.
 func InheritedByShared(shell, saved envvars.Map) envvars.Map {
 	env := Inherited(shell)
-	for _, name := range strings.Fields(fixedNames) {
+	for name := range strings.FieldsSeq(fixedNames) {
 		delete(env, name)
 	}
 	for name, value := range SavedForSharing(saved) {

@@ -12,8 +12,8 @@ import (
 	"patchbay/internal/text/jsontext"
 )
 
-// TestMain cannot ask this, since the prober exists only on Linux.
-func init() {
+// runProberIfAsked is TestMain's way to the prober, which exists only on Linux.
+func runProberIfAsked() {
 	prober.RunIfAsked()
 }
 

@@ -29,6 +29,7 @@ const (
 
 func TestMain(m *testing.M) {
 	testserver.RunIfAsked()
+	runProberIfAsked()
 	if os.Getenv(isolatedVariable) != "" {
 		// The parent has built the binary, and will look for its race reports.
 		os.Exit(m.Run())

@@ -18,8 +18,8 @@ import (
 	"patchbay/internal/workspace"
 	"patchbay/mcp/config"
 	"patchbay/mcp/journal"
-	"patchbay/model/confinement"
 	"patchbay/model/screen"
+	"patchbay/model/widget/confinement"
 )
 
 // fixture is a home with a project in it, and a Consent that records what it is told.
