@@ -19,9 +19,9 @@ import (
 )
 
 const (
-	// callers keeps every job of LangGraph's server busy, since its queue sleeps for half a second whenever it is
+	// callers outnumber the jobs of LangGraph's server, since its queue sleeps for half a second whenever it is
 	// empty. The column "Cores busy" shows whether that worked: one core is all that its Python can use.
-	callers = langgraph.Jobs
+	callers = 2 * langgraph.Jobs
 	// loadTime is how long the callers go on starting runs.
 	loadTime       = 6 * time.Second
 	memoryInterval = 500 * time.Millisecond
