@@ -244,7 +244,9 @@ func (s *supervisor) recallIfChanged(ctx context.Context, file lists.File) bool 
 
 // untilCheck says how long a check may wait. A time in the future comes from a wrong clock, and proves nothing.
 func untilCheck(now, checked, edited time.Time) time.Duration {
-	wasEdited := edited.After(checked) && !edited.After(now)
+	// A file's time comes from a clock that lags by up to one tick of the kernel.
+	const tick = 10 * time.Millisecond
+	wasEdited := edited.After(checked.Add(-tick)) && !edited.After(now)
 	if wasEdited || checked.After(now) || checked.IsZero() {
 		return 0
 	}

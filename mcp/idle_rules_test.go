@@ -21,6 +21,7 @@ func TestWhenACheckIsDue(t *testing.T) {
 		{name: "just checked", checked: minuteAgo, want: later},
 		{name: "edited before the check", checked: minuteAgo, edited: now.Add(-time.Hour), want: later},
 		{name: "edited since", checked: minuteAgo, edited: now},
+		{name: "edited within a tick", checked: minuteAgo, edited: minuteAgo.Add(-time.Millisecond)},
 		{name: "edited in the future", checked: minuteAgo, edited: now.Add(time.Hour), want: later},
 		{name: "checked in the future", checked: now.Add(time.Hour)},
 	}
