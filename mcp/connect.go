@@ -24,6 +24,12 @@ func (s *supervisor) connect(attempt context.Context) (*link.Link, error) {
 	ctx, cancel := context.WithTimeoutCause(attempt, timeout, tooSlow)
 	defer cancel()
 
+	if beforeStart := s.hub.opts.BeforeStart; beforeStart != nil && !spec.Remote() {
+		beforeStart()
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	launch, err := s.prepareLaunch()
 	if err != nil {
 		return nil, &link.SetupError{Cause: err}

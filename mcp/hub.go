@@ -47,6 +47,8 @@ type Options struct {
 	OnDemand bool
 	// HasNoClient is for a Hub whose clients all have branches. It leaves idle even a server that starts with a client.
 	HasNoClient bool
+	// BeforeStart is called before each start of a local server, and may apply new grants that stop it. It may be nil.
+	BeforeStart func()
 	// Authorize adds credentials to one remote server's requests.
 	Authorize func(config.Launch, http.RoundTripper) http.RoundTripper
 	// Ask gets the questions that no caller takes. If it is nil they are declined.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -57,6 +58,11 @@ type Confinements struct {
 
 	all  []confinement
 	home settings.Home
+}
+
+// Equal reports whether two readings of the record say the same.
+func (c Confinements) Equal(other Confinements) bool {
+	return (c.Err == nil) == (other.Err == nil) && reflect.DeepEqual(c.all, other.all)
 }
 
 // ConfinementsFile is the record of the servers that are confined.

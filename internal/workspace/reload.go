@@ -36,6 +36,14 @@ func (w *Workspace) Reload() {
 	}
 }
 
+// reloadIfConfinementChanged keeps a server that has just been confined from starting with its earlier access. A run
+// that is not live would never hear of the change, and a live one only after a delay.
+func (w *Workspace) reloadIfConfinementChanged() {
+	if !trust.ReadConfinements(w.Home).Equal(w.Policy().Confined) {
+		w.Reload()
+	}
+}
+
 // needsRestart finds a server that the Hub has kept, although what its definition refers to has changed.
 func (w *Workspace) needsRestart(old, now serverPlan) bool {
 	wasKept := old.runs() && now.runs() && old.verdict.Grant.Identity() == now.verdict.Grant.Identity()

@@ -140,6 +140,7 @@ func newWorkspace(opts Options) *Workspace {
 		Live:        opts.Live,
 		OnDemand:    opts.OnDemand,
 		HasNoClient: opts.HasNoClient,
+		BeforeStart: w.reloadIfConfinementChanged,
 		Authorize:   w.tokens.Transport,
 		Activity:    w.recorder,
 	}
