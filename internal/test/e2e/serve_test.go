@@ -133,7 +133,7 @@ func TestCallersGetNothingOnTheHostAndCannotForgeWhoTheyAre(t *testing.T) {
 	}
 	ada.do(400, wait, "{")
 	ada.do(413, wait, strings.Repeat(" ", 9<<20))
-	ada.do(404, "POST /runs/wait", "{}")
+	ada.do(404, "POST /runs/crons", "{}")
 }
 
 func TestInterruptIsAnsweredOnceEvenAfterARestart(t *testing.T) {

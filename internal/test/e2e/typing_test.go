@@ -51,7 +51,8 @@ func TestADraftNeverAnswersAnApproval(t *testing.T) {
 	term.hesitate()
 	term.press("actually").sees("› wait, actually", postponed)
 	term.press(ctrlL).sees(asked, "+new")
-	term.back("› wait, actually")
+	// The draft may still show beside a dialog that is being drawn, so it does not prove that esc has been read.
+	term.press(esc).until("the dialog to close", func(screen string) bool { return !strings.Contains(screen, "+new") })
 	term.press(enter).sees("You said: wait, actually")
 	term.quit()
 
