@@ -52,8 +52,8 @@ func whenBits(argument, mask, value uint32, then action) exception {
 	return exception{argument: argument, mask: mask, value: value, test: bpf.JumpEqual, action: then}
 }
 
-func unlessFirst(value uint32, then action) exception {
-	e := when(0, value, then)
+func refuseUnlessFirst(value uint32) exception {
+	e := when(0, value, refuse)
 	e.test = bpf.JumpNotEqual
 	return e
 }

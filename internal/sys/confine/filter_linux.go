@@ -65,7 +65,7 @@ func kernelRules() []callRule {
 // but a pair of datagram sockets can send to any address.
 func socketRules(grants Grants) []callRule {
 	pair := rule(unix.SYS_SOCKETPAIR, refuse,
-		unlessFirst(unix.AF_UNIX, refuse),
+		refuseUnlessFirst(unix.AF_UNIX),
 		whenBits(1, socketTypeMask, unix.SOCK_STREAM, allow),
 		whenBits(1, socketTypeMask, unix.SOCK_SEQPACKET, allow),
 	)
@@ -76,7 +76,7 @@ func socketRules(grants Grants) []callRule {
 		when(0, unix.AF_INET, allow),
 		when(0, unix.AF_INET6, allow),
 		// Name lookup asks netlink for the machine's addresses.
-		unlessFirst(unix.AF_NETLINK, refuse),
+		refuseUnlessFirst(unix.AF_NETLINK),
 		when(2, unix.NETLINK_ROUTE, allow),
 	)
 	return []callRule{socket, pair}
@@ -95,8 +95,8 @@ func processRules() []callRule {
 		rule(unix.SYS_SCHED_SETSCHEDULER, supervise, self),
 		rule(unix.SYS_SCHED_SETPARAM, supervise, self),
 		rule(unix.SYS_SCHED_SETATTR, supervise, self),
-		rule(unix.SYS_SETPRIORITY, supervise, unlessFirst(unix.PRIO_PROCESS, refuse), when(1, 0, allow)),
-		rule(unix.SYS_IOPRIO_SET, supervise, unlessFirst(ioprioWhoProcess, refuse), when(1, 0, allow)),
+		rule(unix.SYS_SETPRIORITY, supervise, refuseUnlessFirst(unix.PRIO_PROCESS), when(1, 0, allow)),
+		rule(unix.SYS_IOPRIO_SET, supervise, refuseUnlessFirst(ioprioWhoProcess), when(1, 0, allow)),
 	)
 }
 
