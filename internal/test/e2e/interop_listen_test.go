@@ -12,7 +12,8 @@ import (
 	"patchbay/internal/text/jsontext"
 )
 
-func TestInteropEachHTTPClientKeepsItsOwnPageInPlaywright(t *testing.T) {
+// The name is short, since it is part of the path of Chromium's socket.
+func TestInteropAPageForEachHTTPClient(t *testing.T) {
 	m := newMachine(t)
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/html")
