@@ -2,7 +2,7 @@ Set Shell bash
 Set FontFamily "DejaVu Sans Mono"
 Set FontSize 15
 Set Width 1120
-Set Height 480
+Set Height 600
 Set Padding 14
 Set Framerate 12
 Set TypingSpeed 70ms
