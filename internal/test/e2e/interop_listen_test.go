@@ -37,4 +37,9 @@ func TestInteropAPageForEachHTTPClient(t *testing.T) {
 	Call(t, banker, "gate", "web_browser_navigate", fmt.Sprintf(`{"url":%q}`, site.URL+"/bank"))
 	Contains(t, Call(t, shopper, "gate", "web_browser_snapshot", "{}"), `heading "Shop"`)
 	Contains(t, Call(t, banker, "gate", "web_browser_snapshot", "{}"), `heading "Bank"`)
+
+	// A browser that is still open writes to the test's folder while that is being removed.
+	Call(t, shopper, "gate", "web_browser_close", "{}")
+	Call(t, banker, "gate", "web_browser_close", "{}")
+	term.quit()
 }
