@@ -2,6 +2,7 @@ package workspace_test
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 
 	. "patchbay/internal/test/kit"
@@ -19,6 +20,11 @@ func TestTakingASnapshotWritesNothing(t *testing.T) {
 	pins, err := os.ReadDir(w.Home().StatePath("tools"))
 	Must(t, err)
 	Equal(t, len(pins) > 0, true)
+	// Its last write comes after the server is published, and must not be taken for the snapshot's.
+	Eventually(t, "the lists to be remembered", func() bool {
+		remembered, _ := filepath.Glob(w.Home().StatePath("lists", "*.json"))
+		return len(remembered) > 0
+	})
 
 	// Any write of the state would now have to make its folder again.
 	Must(t, os.RemoveAll(w.Home().StatePath()))
