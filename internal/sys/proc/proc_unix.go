@@ -49,7 +49,10 @@ func (w *Watchdog) startTree(cmd *exec.Cmd) (tree, error) {
 func (w *Watchdog) prepare() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.sendGroups()
+	// A shell reads a byte at a time, so one that runs is not sent again what it knows.
+	if w.script == nil {
+		w.sendGroups()
+	}
 }
 
 func (w *Watchdog) add(group int) {
@@ -66,22 +69,26 @@ func (w *Watchdog) remove(group int) {
 	w.sendGroups()
 }
 
-// sendGroups tells the script which groups are live, and starts the script if it is not running. The caller holds mu.
+// sendGroups tells the script which groups are live, and starts one if none is running. The caller holds mu.
 func (w *Watchdog) sendGroups() {
-	if w.script == nil {
-		if err := w.startScript(); err != nil {
-			slog.Warn("no watchdog: servers would outlive a kill -9", "error", err)
-			return
-		}
-	}
 	var line strings.Builder
 	for _, group := range w.groups {
 		// To kill, a negative number means a whole process group.
 		fmt.Fprintf(&line, "-%d ", group)
 	}
-	if _, err := fmt.Fprintln(w.scriptInput, line.String()); err != nil {
-		// The script has been killed. The next change starts another.
+	if w.script != nil {
+		if _, err := fmt.Fprintln(w.scriptInput, line.String()); err == nil {
+			return
+		}
+		// The script has been killed.
 		w.stopScript()
+	}
+	err := w.startScript()
+	if err == nil {
+		_, err = fmt.Fprintln(w.scriptInput, line.String())
+	}
+	if err != nil {
+		slog.Warn("no watchdog: servers would outlive a kill -9", "error", err)
 	}
 }
 
