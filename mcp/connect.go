@@ -24,9 +24,10 @@ func (s *supervisor) connect(attempt context.Context) (*link.Link, error) {
 	ctx, cancel := context.WithTimeoutCause(attempt, timeout, tooSlow)
 	defer cancel()
 
-	if beforeStart := s.hub.opts.BeforeStart; beforeStart != nil && !spec.Remote() {
-		beforeStart()
+	if reconsider := s.hub.opts.Reconsider; reconsider != nil && !s.grantIsFresh {
+		reconsider(s.name)
 	}
+	s.grantIsFresh = false
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}

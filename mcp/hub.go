@@ -47,8 +47,9 @@ type Options struct {
 	OnDemand bool
 	// HasNoClient is for a Hub whose clients all have branches. It leaves idle even a server that starts with a client.
 	HasNoClient bool
-	// BeforeStart is called before each start of a local server, and may apply new grants that stop it. It may be nil.
-	BeforeStart func()
+	// Reconsider is called before a start that does not directly follow the server's grant, such as a lazy or a
+	// repeated one. It may apply new grants that stop the server. It may be nil.
+	Reconsider func(server string)
 	// Authorize adds credentials to one remote server's requests.
 	Authorize func(config.Launch, http.RoundTripper) http.RoundTripper
 	// Ask gets the questions that no caller takes. If it is nil they are declined.

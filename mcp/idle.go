@@ -164,6 +164,7 @@ func (s *supervisor) recallAndWait(ctx context.Context) {
 	if !isIdle {
 		return
 	}
+	s.grantIsFresh = false
 	select {
 	case <-s.hub.checksAllowed:
 		s.awaitCheck(ctx, file, launch, recalled)

@@ -114,7 +114,10 @@ func (h *Hub) start(grant trust.Grant, previous *server) *server {
 			// It may hold a port or a lock that its successor needs.
 			<-previous.stopped
 		}
-		newSupervisor(s).run(ctx)
+		supervisor := newSupervisor(s)
+		// A branch gets the grants that its trunk was given earlier.
+		supervisor.grantIsFresh = previous == nil && h.family.trunk == nil
+		supervisor.run(ctx)
 	})
 	return s
 }

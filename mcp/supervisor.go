@@ -35,6 +35,8 @@ type supervisor struct {
 	memory   memory
 	// endCheck lets another server be checked, if this one has the turn.
 	endCheck func()
+	// grantIsFresh means that nothing has been waited for since the grant was decided.
+	grantIsFresh bool
 }
 
 func newSupervisor(s *server) *supervisor {

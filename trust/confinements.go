@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -58,11 +57,6 @@ type Confinements struct {
 
 	all  []confinement
 	home settings.Home
-}
-
-// Equal reports whether two readings of the record say the same.
-func (c Confinements) Equal(other Confinements) bool {
-	return (c.Err == nil) == (other.Err == nil) && reflect.DeepEqual(c.all, other.all)
 }
 
 // ConfinementsFile is the record of the servers that are confined.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"patchbay/internal/settings"
 	"patchbay/internal/sys/watch"
 	"patchbay/mcp"
 	"patchbay/mcp/config"
@@ -36,10 +37,21 @@ func (w *Workspace) Reload() {
 	}
 }
 
-// reloadIfConfinementChanged keeps a server that has just been confined from starting with its earlier access. A run
-// that is not live would never hear of the change, and a live one only after a delay.
-func (w *Workspace) reloadIfConfinementChanged() {
-	if !trust.ReadConfinements(w.Home).Equal(w.Policy().Confined) {
+// reconsider keeps a server from starting under a grant that another process has withdrawn or changed. A run that is
+// not live would never hear of that, and a live one only after a delay.
+func (w *Workspace) reconsider(name string) {
+	w.mu.Lock()
+	inForce := w.policy
+	plan, found := findPlan(w.plans, name)
+	w.mu.Unlock()
+	if !found {
+		return
+	}
+	stored, _ := readPolicy(w.Home, inForce) // The problems are reported by a reload.
+	before := planEntry(plan.entry, inForce, false)
+	now := planEntry(plan.entry, stored, false)
+	// A reload may restart other servers, which come here in turn, so it must follow a real change.
+	if before.runs() != now.runs() || before.verdict.Grant.Identity() != now.verdict.Grant.Identity() {
 		w.Reload()
 	}
 }
@@ -63,19 +75,29 @@ func (w *Workspace) mayHaveReadHalfASave(entry config.Entry) bool {
 func (w *Workspace) read() {
 	w.problems = nil
 	w.readConfigs()
-	w.readSettings()
+	policy, problems := readPolicy(w.Home, w.policy)
+	w.policy = policy
+	w.recorder.Switch(policy.Settings.RecordsActivity())
+	for _, problem := range problems {
+		w.addProblem(problem)
+	}
+}
 
-	ledger, err := trust.ReadLedger(w.Home)
-	w.policy.Ledger = ledger
-	w.addProblem(err)
+// readPolicy returns a policy with all its stored parts as they are now. Any of the problems may be nil.
+func readPolicy(home settings.Home, policy trust.Policy) (trust.Policy, []error) {
+	var problems []error
+	policy.Settings = home.RereadSettings(policy.Settings)
+	if err := policy.Settings.Err; err != nil {
+		problems = append(problems, fmt.Errorf("%w. Until then no project server starts", err))
+	}
+	problems = append(problems, policy.Settings.Stops()...)
 
-	tools, err := trust.ReadToolApprovals(w.Home)
-	w.policy.Tools = tools
-	w.addProblem(err)
-
+	var ledgerErr, toolsErr error
+	policy.Ledger, ledgerErr = trust.ReadLedger(home)
+	policy.Tools, toolsErr = trust.ReadToolApprovals(home)
 	// This is read last, since a server is confined before anything else is changed that lets it start.
-	w.policy.Confined = trust.ReadConfinements(w.Home)
-	w.addProblem(w.policy.Confined.Err)
+	policy.Confined = trust.ReadConfinements(home)
+	return policy, append(problems, ledgerErr, toolsErr, policy.Confined.Err)
 }
 
 func (w *Workspace) readConfigs() {
@@ -88,18 +110,6 @@ func (w *Workspace) readConfigs() {
 		w.addProblem(files[i].Err)
 	}
 	w.files = files
-}
-
-func (w *Workspace) readSettings() {
-	current := w.Home.RereadSettings(w.policy.Settings)
-	w.policy.Settings = current
-	w.recorder.Switch(current.RecordsActivity())
-	if current.Err != nil {
-		w.addProblem(fmt.Errorf("%w. Until then no project server starts", current.Err))
-	}
-	for _, stop := range current.Stops() {
-		w.addProblem(stop)
-	}
 }
 
 func (w *Workspace) addProblem(problem error) {

@@ -140,7 +140,7 @@ func newWorkspace(opts Options) *Workspace {
 		Live:        opts.Live,
 		OnDemand:    opts.OnDemand,
 		HasNoClient: opts.HasNoClient,
-		BeforeStart: w.reloadIfConfinementChanged,
+		Reconsider:  w.reconsider,
 		Authorize:   w.tokens.Transport,
 		Activity:    w.recorder,
 	}
