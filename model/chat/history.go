@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"patchbay/internal/text/distinct"
 	"patchbay/model/screen"
 	"patchbay/model/widget"
 )
@@ -39,24 +40,11 @@ type historyRead struct {
 func (h *history) add(texts ...string) {
 	latestFirst := slices.Clone(texts)
 	slices.Reverse(latestFirst)
-	recent := withoutRepeats(latestFirst, h.recent)
+	recent := distinct.Of(slices.Concat(latestFirst, h.recent))
 	h.recent = recent[:min(len(recent), maxHistory)]
 	h.texts = h.recent
 	h.stepsBack = 0
 	h.stepsOwed = 0
-}
-
-// withoutRepeats joins two lists, and keeps the first place of each text.
-func withoutRepeats(first, second []string) []string {
-	var texts []string
-	seen := map[string]bool{}
-	for _, text := range slices.Concat(first, second) {
-		if !seen[text] {
-			seen[text] = true
-			texts = append(texts, text)
-		}
-	}
-	return texts
 }
 
 // recall puts in the input the text that is so many steps further back, if there is one.
@@ -103,7 +91,7 @@ func readHistory(services Services) tea.Cmd {
 
 func (m *Model) takeHistory(read historyRead) screen.Effects {
 	m.history.loading = false
-	m.history.texts = withoutRepeats(m.history.recent, read.texts)
+	m.history.texts = distinct.Of(slices.Concat(m.history.recent, read.texts))
 	m.history.recall(m.history.stepsOwed, m.input)
 	if read.err != nil {
 		return fail(fmt.Errorf("Your earlier messages cannot be read: %w", read.err))

@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"patchbay/internal/agent/llm"
+	"patchbay/internal/text/distinct"
 )
 
 const (
@@ -25,18 +26,15 @@ const (
 // mentionedPaths finds each @PATH and @"PATH" that begins a word, so an e-mail address is none.
 func mentionedPaths(text string) []string {
 	var paths []string
-	seen := map[string]bool{}
 	for at, char := range text {
 		if char != '@' || at > 0 && !strings.ContainsAny(text[at-1:at], " \t\n(") {
 			continue
 		}
-		path := leadingPath(text[at+1:])
-		if path != "" && !seen[path] {
-			seen[path] = true
+		if path := leadingPath(text[at+1:]); path != "" {
 			paths = append(paths, path)
 		}
 	}
-	return paths
+	return distinct.Of(paths)
 }
 
 func leadingPath(text string) string {

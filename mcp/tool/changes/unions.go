@@ -3,6 +3,8 @@ package changes
 import (
 	"maps"
 	"slices"
+
+	"patchbay/internal/text/distinct"
 )
 
 // form is one of the shapes of a type in a union.
@@ -91,7 +93,8 @@ func (c *comparison) compareUnions(needed, offered []form, uncovered, spare stri
 			changes = append(changes, Change{Kind: Type, Message: spare + f.describe()})
 		}
 	}
-	return withoutRepeats(changes)
+	// What has changed in a part that several forms share is reported once.
+	return distinct.Of(changes)
 }
 
 // cover is the offered form that differs least from a needed one. Its index is -1 if none comes close.
@@ -129,17 +132,4 @@ func isMilder(a, b []Change) bool {
 		return CountBreaking(a) < CountBreaking(b)
 	}
 	return len(a) < len(b)
-}
-
-// withoutRepeats reports once what has changed in a part that several forms share.
-func withoutRepeats(changes []Change) []Change {
-	seen := map[Change]bool{}
-	var distinct []Change
-	for _, change := range changes {
-		if !seen[change] {
-			seen[change] = true
-			distinct = append(distinct, change)
-		}
-	}
-	return distinct
 }
