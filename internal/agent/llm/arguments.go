@@ -96,7 +96,8 @@ func (a arguments) takeAPI(d dialect) api {
 		return chatAPI{}
 	}
 	// LangChain takes an argument that only the Responses API has as a wish for that API.
-	onlyInResponses := a["reasoning"].IsObject() && d.fields["reasoning"] == ""
+	takesReasoning := d.fields != nil && d.fields()["reasoning"] != ""
+	onlyInResponses := a["reasoning"].IsObject() && !takesReasoning
 	if onlyInResponses || a["truncation"].Exists() {
 		return responsesAPI{}
 	}

@@ -17,8 +17,8 @@ type dialect struct {
 	path string
 	// responsesPath is a further path below which the Responses API lies.
 	responsesPath string
-	// fields adds to and changes chatFields.
-	fields fieldTable
+	// fields adds to and changes chatFields. It may be nil.
+	fields func() fieldTable
 	quirks quirks
 }
 
@@ -120,7 +120,9 @@ func (d dialect) fieldTable() fieldTable {
 		return ollamaFields()
 	}
 	table := chatFields()
-	maps.Copy(table, d.fields)
+	if d.fields != nil {
+		maps.Copy(table, d.fields())
+	}
 	return table
 }
 
@@ -128,7 +130,8 @@ func chatDialect(path string) dialect { return dialect{api: chatAPI{}, path: pat
 
 // openAIDialect renames max_tokens, which OpenAI's reasoning models refuse.
 func openAIDialect(spoken api) dialect {
-	return dialect{api: spoken, fields: fieldTable{"max_tokens": "max_completion_tokens"}}
+	fields := func() fieldTable { return fieldTable{"max_tokens": "max_completion_tokens"} }
+	return dialect{api: spoken, fields: fields}
 }
 
 func azureDialect() dialect {
@@ -139,49 +142,55 @@ func azureDialect() dialect {
 }
 
 func geminiDialect(path string) dialect {
-	const thinking = "extra_body.google.thinking_config"
 	gemini := chatDialect(path)
 	gemini.quirks.mayMeanVertex = path != ""
-	gemini.fields = fieldTable{
+	gemini.fields = geminiFields
+	return gemini
+}
+
+func geminiFields() fieldTable {
+	return fieldTable{
 		"max_output_tokens": "max_tokens",
 		"thinking_level":    effortArgument,
-		"thinking_budget":   thinking + ".thinking_budget",
+		"thinking_budget":   "extra_body.google.thinking_config.thinking_budget",
 	}
-	return gemini
 }
 
 func groqDialect() dialect {
 	groq := chatDialect("openai/v1")
-	groq.fields = fieldTable{}.withSame("reasoning_format")
+	groq.fields = func() fieldTable { return fieldTable{}.withSame("reasoning_format") }
 	return groq
 }
 
 func mistralDialect() dialect {
-	return dialect{
-		api:    chatAPI{},
-		fields: fieldTable{"seed": "random_seed", "safe_mode": "safe_prompt"}.withSame("random_seed"),
-		quirks: quirks{noStreamOptions: true, shortCallIDs: true},
-	}
+	return dialect{api: chatAPI{}, fields: mistralFields, quirks: quirks{noStreamOptions: true, shortCallIDs: true}}
+}
+
+func mistralFields() fieldTable {
+	return fieldTable{"seed": "random_seed", "safe_mode": "safe_prompt"}.withSame("random_seed")
 }
 
 func nvidiaDialect() dialect {
 	nvidia := chatDialect("v1")
-	nvidia.fields = fieldTable{"max_completion_tokens": "max_tokens"}
+	nvidia.fields = func() fieldTable { return fieldTable{"max_completion_tokens": "max_tokens"} }
 	return nvidia
 }
 
 func ollamaDialect() dialect {
 	ollama := chatDialect("v1")
-	ollama.fields = fieldTable{"num_predict": "max_tokens", "reasoning": effortArgument}
+	ollama.fields = func() fieldTable { return fieldTable{"num_predict": "max_tokens", "reasoning": effortArgument} }
 	ollama.quirks.hasOllamaAPI = true
 	return ollama
 }
 
 func openRouterDialect() dialect {
+	return dialect{api: chatAPI{}, fields: openRouterFields, quirks: quirks{reservesOutput: true}}
+}
+
+func openRouterFields() fieldTable {
 	renamed := fieldTable{"openrouter_provider": "provider"}
-	fields := renamed.withSame("reasoning", "route", "plugins", "session_id", "trace", "top_k", "min_p",
+	return renamed.withSame("reasoning", "route", "plugins", "session_id", "trace", "top_k", "min_p",
 		"repetition_penalty")
-	return dialect{api: chatAPI{}, fields: fields, quirks: quirks{reservesOutput: true}}
 }
 
 const shortCallIDLength = 9

@@ -21,7 +21,7 @@ const minRealKeyLength = 16
 // KeyVariables returns the sorted names of all variables that may hold a model's key.
 func KeyVariables(current settings.Settings) []string {
 	var plain []string
-	for _, known := range knownProviders() {
+	for known := range knownProviders {
 		plain = append(plain, known.keyVariable, known.tokenVariable, known.headersVariable)
 		plain = append(plain, known.otherKeys...)
 	}
@@ -94,7 +94,7 @@ func maskKey(secrets *redact.Redactor, name, key string) {
 // tokenVariableFor returns the variable whose bearer token may stand in for the key in keyVariable, or "".
 // It goes by the variable and not by the provider, since api_key_env may point any provider at any variable.
 func tokenVariableFor(keyVariable string) string {
-	for _, known := range knownProviders() {
+	for known := range knownProviders {
 		if known.keyVariable == keyVariable {
 			return known.tokenVariable
 		}

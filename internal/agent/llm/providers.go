@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 
 // provider says how to call one provider's models.
 type provider struct {
+	name string
 	dialect
 	// class is the LangChain class through which dcode calls the provider.
 	class string
@@ -64,14 +64,17 @@ const geminiURL = "https://generativelanguage.googleapis.com/v1beta/openai"
 // order are dcode's, which shares the person's files.
 //
 // patchbay cannot call the rows with an obstacle, but it guards their keys.
-func knownProviders() map[string]provider {
+//
+// Each step of a run reads the table several times. As an iterator, it keeps its rows off the heap.
+func knownProviders(yield func(provider) bool) {
 	const (
 		onBedrock = "patchbay does not sign requests for AWS"
 		onVertex  = "patchbay does not sign in to Google Cloud"
 	)
 	bedrockKeys := []string{"AWS_BEARER_TOKEN_BEDROCK"}
-	return map[string]provider{
-		"anthropic": {
+	rows := [...]provider{
+		{
+			name:            "anthropic",
 			dialect:         dialect{api: messagesAPI{}},
 			class:           "ChatAnthropic",
 			baseURL:         "https://api.anthropic.com",
@@ -82,21 +85,24 @@ func knownProviders() map[string]provider {
 			headersVariable: "ANTHROPIC_CUSTOM_HEADERS",
 			window:          hostedWindow,
 		},
-		"azure_openai": {
+		{
+			name:          "azure_openai",
 			dialect:       azureDialect(),
 			class:         "AzureChatOpenAI",
 			baseVariables: []string{"AZURE_OPENAI_ENDPOINT"},
 			keyVariable:   "AZURE_OPENAI_API_KEY",
 			otherKeys:     []string{"AZURE_OPENAI_AD_TOKEN"},
 		},
-		"baseten": {
+		{
+			name:          "baseten",
 			dialect:       chatDialect(""),
 			class:         "ChatBaseten",
 			baseURL:       "https://inference.baseten.co/v1",
 			baseVariables: []string{"BASETEN_BASE_URL", "BASETEN_API_BASE"},
 			keyVariable:   "BASETEN_API_KEY",
 		},
-		"cohere": {
+		{
+			name:          "cohere",
 			dialect:       chatDialect("compatibility/v1"),
 			class:         "ChatCohere",
 			baseURL:       "https://api.cohere.ai/compatibility/v1",
@@ -104,28 +110,32 @@ func knownProviders() map[string]provider {
 			keyVariable:   "COHERE_API_KEY",
 			otherKeys:     []string{"CO_API_KEY"},
 		},
-		"deepseek": {
+		{
+			name:          "deepseek",
 			dialect:       chatDialect(""),
 			class:         "ChatDeepSeek",
 			baseURL:       "https://api.deepseek.com/v1",
 			baseVariables: []string{"DEEPSEEK_API_BASE"},
 			keyVariable:   "DEEPSEEK_API_KEY",
 		},
-		"fireworks": {
+		{
+			name:          "fireworks",
 			dialect:       chatDialect("v1"),
 			class:         "ChatFireworks",
 			baseURL:       "https://api.fireworks.ai/inference/v1",
 			baseVariables: []string{"FIREWORKS_BASE_URL", "FIREWORKS_API_BASE"},
 			keyVariable:   "FIREWORKS_API_KEY",
 		},
-		"gemini": {
+		{
+			name:        "gemini",
 			dialect:     geminiDialect(""),
 			baseURL:     geminiURL,
 			keyVariable: "GEMINI_API_KEY",
 			keyNeed:     always,
 			window:      hostedWindow,
 		},
-		"google_genai": {
+		{
+			name:          "google_genai",
 			dialect:       geminiDialect("v1beta/openai"),
 			class:         "ChatGoogleGenerativeAI",
 			baseURL:       geminiURL,
@@ -133,36 +143,41 @@ func knownProviders() map[string]provider {
 			keyVariable:   "GOOGLE_API_KEY",
 			window:        hostedWindow,
 		},
-		"groq": {
+		{
+			name:          "groq",
 			dialect:       groqDialect(),
 			class:         "ChatGroq",
 			baseURL:       "https://api.groq.com/openai/v1",
 			baseVariables: []string{"GROQ_BASE_URL", "GROQ_API_BASE"},
 			keyVariable:   "GROQ_API_KEY",
 		},
-		"llamacpp": {dialect: chatDialect(""), baseURL: "http://localhost:8080/v1", window: localWindow},
-		"meta": {
+		{name: "llamacpp", dialect: chatDialect(""), baseURL: "http://localhost:8080/v1", window: localWindow},
+		{
+			name:          "meta",
 			dialect:       dialect{api: responsesAPI{}},
 			class:         "ChatMetaModel",
 			baseURL:       "https://api.meta.ai/v1",
 			baseVariables: []string{"MODEL_API_BASE"},
 			keyVariable:   "MODEL_API_KEY",
 		},
-		"mistralai": {
+		{
+			name:          "mistralai",
 			dialect:       mistralDialect(),
 			class:         "ChatMistralAI",
 			baseURL:       "https://api.mistral.ai/v1",
 			baseVariables: []string{"MISTRAL_BASE_URL"},
 			keyVariable:   "MISTRAL_API_KEY",
 		},
-		"nvidia": {
+		{
+			name:          "nvidia",
 			dialect:       nvidiaDialect(),
 			class:         "ChatNVIDIA",
 			baseURL:       "https://integrate.api.nvidia.com/v1",
 			baseVariables: []string{"NVIDIA_BASE_URL"},
 			keyVariable:   "NVIDIA_API_KEY",
 		},
-		"ollama": {
+		{
+			name:         "ollama",
 			dialect:      ollamaDialect(),
 			class:        "ChatOllama",
 			baseURL:      "http://localhost:11434/v1",
@@ -171,7 +186,8 @@ func knownProviders() map[string]provider {
 			keyNeed:      never,
 			window:       localWindow,
 		},
-		"openai": {
+		{
+			name:          "openai",
 			dialect:       openAIDialect(responsesAPI{}),
 			class:         openAIClass,
 			baseURL:       "https://api.openai.com/v1",
@@ -181,7 +197,8 @@ func knownProviders() map[string]provider {
 			otherKeys:     []string{"OPENAI_ADMIN_KEY"},
 			window:        hostedWindow,
 		},
-		"openrouter": {
+		{
+			name:           "openrouter",
 			dialect:        openRouterDialect(),
 			class:          "ChatOpenRouter",
 			baseURL:        "https://openrouter.ai/api/v1",
@@ -190,7 +207,8 @@ func knownProviders() map[string]provider {
 			keyNeed:        always,
 			cacheOnRequest: "anthropic/",
 		},
-		"perplexity": {
+		{
+			name:          "perplexity",
 			dialect:       dialect{api: chatAPI{}, responsesPath: "v1"},
 			class:         "ChatPerplexity",
 			baseURL:       "https://api.perplexity.ai",
@@ -198,21 +216,24 @@ func knownProviders() map[string]provider {
 			keyVariable:   "PPLX_API_KEY",
 			otherKeys:     []string{"PERPLEXITY_API_KEY"},
 		},
-		"together": {
+		{
+			name:          "together",
 			dialect:       chatDialect(""),
 			class:         "ChatTogether",
 			baseURL:       "https://api.together.xyz/v1",
 			baseVariables: []string{"TOGETHER_API_BASE"},
 			keyVariable:   "TOGETHER_API_KEY",
 		},
-		"upstage": {
+		{
+			name:          "upstage",
 			dialect:       chatDialect(""),
 			class:         "ChatUpstage",
 			baseURL:       "https://api.upstage.ai/v1/solar",
 			baseVariables: []string{"UPSTAGE_API_BASE"},
 			keyVariable:   "UPSTAGE_API_KEY",
 		},
-		"xai": {
+		{
+			name:          "xai",
 			dialect:       chatDialect(""),
 			class:         "ChatXAI",
 			baseURL:       "https://api.x.ai/v1",
@@ -220,20 +241,35 @@ func knownProviders() map[string]provider {
 			keyVariable:   "XAI_API_KEY",
 		},
 
-		"anthropic_bedrock":        {obstacle: onBedrock},
-		"azure_ai":                 {obstacle: "patchbay does not sign in to Azure AI Foundry"},
-		"bedrock":                  {obstacle: onBedrock, otherKeys: bedrockKeys},
-		"bedrock_converse":         {obstacle: onBedrock},
-		"bedrock_mantle_anthropic": {obstacle: onBedrock},
-		"bedrock_mantle_openai":    {obstacle: onBedrock},
-		"google_anthropic_vertex":  {obstacle: onVertex},
-		"google_vertexai":          {obstacle: onVertex},
-		"huggingface":              {obstacle: inPython, keyVariable: "HUGGINGFACEHUB_API_TOKEN"},
-		"ibm":                      {obstacle: "patchbay does not speak watsonx's API", keyVariable: "WATSONX_APIKEY"},
-		"langsmith":                {obstacle: noLangSmith, keyVariable: "LANGSMITH_GATEWAY_API_KEY"},
-		"litellm":                  {obstacle: inPython, keyVariable: "LITELLM_API_KEY"},
-		"openai_codex":             {obstacle: "patchbay does not sign in to ChatGPT"},
+		{name: "anthropic_bedrock", obstacle: onBedrock},
+		{name: "azure_ai", obstacle: "patchbay does not sign in to Azure AI Foundry"},
+		{name: "bedrock", obstacle: onBedrock, otherKeys: bedrockKeys},
+		{name: "bedrock_converse", obstacle: onBedrock},
+		{name: "bedrock_mantle_anthropic", obstacle: onBedrock},
+		{name: "bedrock_mantle_openai", obstacle: onBedrock},
+		{name: "google_anthropic_vertex", obstacle: onVertex},
+		{name: "google_vertexai", obstacle: onVertex},
+		{name: "huggingface", obstacle: inPython, keyVariable: "HUGGINGFACEHUB_API_TOKEN"},
+		{name: "ibm", obstacle: "patchbay does not speak watsonx's API", keyVariable: "WATSONX_APIKEY"},
+		{name: "langsmith", obstacle: noLangSmith, keyVariable: "LANGSMITH_GATEWAY_API_KEY"},
+		{name: "litellm", obstacle: inPython, keyVariable: "LITELLM_API_KEY"},
+		{name: "openai_codex", obstacle: "patchbay does not sign in to ChatGPT"},
 	}
+	for _, row := range &rows {
+		if !yield(row) {
+			return
+		}
+	}
+}
+
+// knownProvider returns the row of a name, or an empty one.
+func knownProvider(name string) provider {
+	for known := range knownProviders {
+		if known.name == name {
+			return known
+		}
+	}
+	return provider{}
 }
 
 const (
@@ -247,9 +283,12 @@ var errUnknownProvider = errors.New("names an unknown provider")
 
 // providerNames lists the providers that can be called once they have their key and address, in order.
 func providerNames(current settings.Settings) []string {
-	all := knownProviders()
-	maps.DeleteFunc(all, func(_ string, known provider) bool { return known.obstacle != "" })
-	names := slices.Collect(maps.Keys(all))
+	var names []string
+	for known := range knownProviders {
+		if known.obstacle == "" {
+			names = append(names, known.name)
+		}
+	}
 	for name, configured := range current.Models.Providers {
 		_, hasURLInParams := configured.Params.Shared["base_url"]
 		if configured.BaseURL != "" || configured.BaseVariable != "" || configured.Class != "" || hasURLInParams {
@@ -263,7 +302,7 @@ func providerNames(current settings.Settings) []string {
 // providerCalled returns a provider's row with the changes of its table in config.toml.
 // A provider that has no row speaks Chat Completions.
 func providerCalled(name string, configured settings.Provider) provider {
-	p := knownProviders()[name]
+	p := knownProvider(name)
 	if p.api == nil {
 		p.dialect = chatDialect("")
 	}
@@ -286,7 +325,7 @@ func providerCalled(name string, configured settings.Provider) provider {
 // provider, which was not meant for this one.
 func (p provider) withClass(path string) provider {
 	module, class, _ := strings.Cut(path, ":")
-	for _, known := range knownProviders() {
+	for known := range knownProviders {
 		if known.class == "" || known.class != class || !strings.HasPrefix(module, "langchain_") {
 			continue
 		}

@@ -21,6 +21,8 @@ const (
 	maxRetryDelay = time.Minute
 	// maxRefusalBytes is how much of a refusal's body is read.
 	maxRefusalBytes = 64 << 10
+	// maxListBytes is far above the longest list of models. Any program may answer on a local port.
+	maxListBytes = 32 << 20
 )
 
 // api is one way to encode a request and to read its answer.
@@ -70,7 +72,7 @@ func getModels(ctx context.Context, speaks api, to endpoint) ([]byte, error) {
 		return nil, err
 	}
 	defer list.Close()
-	return io.ReadAll(list)
+	return io.ReadAll(io.LimitReader(list, maxListBytes))
 }
 
 // newHTTPRequest makes a GET request, with the headers and the query that the person's params add.
