@@ -17,16 +17,24 @@ func ollamaDroppedCall(request llm.Request, answer llm.Message) bool {
 	return isFromOllama(answer) && isEmpty(answer) && wroteMuch && len(request.Tools) > 0
 }
 
-// withNoteOfDroppedCall asks the model to try again. The note is not stored, since it is not the person's.
-func withNoteOfDroppedCall(request llm.Request) llm.Request {
+// fitWithNoteOfDroppedCall is fit for a request that asks the model to try again.
+// The note is not stored, since it is not the person's.
+func (r *Run) fitWithNoteOfDroppedCall(request llm.Request, budget int) llm.Request {
+	room := budget - noteOfDroppedCall(request.Tools).Tokens()
+	request = r.fit(request, max(room, minBudget))
+	// The note names only the tools that have fitted.
+	request.Messages = append(slices.Clip(request.Messages), noteOfDroppedCall(request.Tools))
+	return request
+}
+
+func noteOfDroppedCall(offered []llm.Tool) llm.Message {
 	var names []string
-	for _, tool := range request.Tools {
+	for _, tool := range offered {
 		names = append(names, tool.Name)
 	}
 	note := "Your tool call could not be read, or named no tool. Call one of these by its exact name, " +
 		"or answer in words: " + strings.Join(names, ", ")
-	request.Messages = append(slices.Clip(request.Messages), llm.Message{Role: llm.User, Text: note})
-	return request
+	return llm.Message{Role: llm.User, Text: note}
 }
 
 func isFromOllama(answer llm.Message) bool { return strings.HasPrefix(answer.Model, "ollama:") }

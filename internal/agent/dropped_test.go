@@ -43,3 +43,15 @@ func TestTheTokensOfADroppedCallAreCounted(t *testing.T) {
 	outcome := newHarness(t, dropped, second).mustRun(message(Manual, "Hi."))
 	kit.Equal(t, outcome.Usage.Output, 42)
 }
+
+func TestTheNoteOfADroppedCallFitsTheWindowToo(t *testing.T) {
+	h := newHarness(t, reply{message: llm.Message{Model: "ollama:small", Usage: llm.Usage{Output: 40}}})
+	h.model.window = 2000
+	h.mustRun(message(Manual, strings.Repeat("word ", 5000)))
+
+	retry := h.model.lastRequest()
+	kit.Contains(t, retry.Messages[len(retry.Messages)-1].Text, "could not be read")
+	if retry.Tokens() > budgetFor(h.model) {
+		t.Errorf("the request has %d tokens, and may have %d", retry.Tokens(), budgetFor(h.model))
+	}
+}

@@ -68,11 +68,14 @@ func (r *Run) askModel(ctx context.Context, call middleware.ModelCall) (llm.Mess
 			}
 			continue
 		}
-		request = r.fit(request, min(budget, budgetFor(model)))
+		whole := request
+		limit := min(budget, budgetFor(model))
+		request = r.fit(whole, limit)
 		answer, err := r.callModel(ctx, model, request, stream)
 		if err == nil && ollamaDroppedCall(request, answer) {
 			r.usage = r.usage.Plus(answer.Usage)
-			answer, err = r.callModel(ctx, model, withNoteOfDroppedCall(request), stream)
+			request = r.fitWithNoteOfDroppedCall(whole, limit)
+			answer, err = r.callModel(ctx, model, request, stream)
 		}
 		if refusal, ok := errors.AsType[*llm.RefusedToolError](err); ok {
 			r.agent.withheld.add(model, request, refusal)
