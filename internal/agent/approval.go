@@ -115,6 +115,7 @@ func (r *Run) applyRules(
 	}
 	canBeAlwaysAllowed := target.Identity != nil && r.agent.Policy.Always != nil && r.Mode != Headless
 
+	line := commandLine(target, call)
 	switch {
 	case effect.Denied != "":
 		return refuse(call, threads.DecidedByPermission, "Denied: "+effect.Denied+".")
@@ -135,9 +136,9 @@ func (r *Run) applyRules(
 		return allow(call, threads.DecidedByReadOnly)
 	case toolSet.Grants(target, r.Allow...):
 		return allow(call, threads.DecidedByAllowTool)
-	case allowsCommand(r.agent.Policy.Commands, target, call):
+	case line.IsAllowedBy(r.agent.Policy.Commands):
 		return allow(call, threads.DecidedByAllowCommand)
-	case allowsCommand(r.grantedCommands(target), target, call):
+	case line.IsAllowedBy(r.grantedCommands(target)):
 		return allow(call, threads.DecidedByAlways)
 	case canBeAlwaysAllowed && r.agent.Policy.Always(target.Name, call.Identity):
 		return allow(call, threads.DecidedByAlways)
@@ -147,7 +148,7 @@ func (r *Run) applyRules(
 		return refuse(call, threads.DecidedByHeadlessMode, r.headlessRefusal(target))
 	}
 	call.Lasting = canBeAlwaysAllowed
-	call.Commands = r.offeredCommands(target, call)
+	call.Commands = r.offeredCommands(target, line)
 	if r.Mode == Auto {
 		return askPerson(call, threads.DecidedByAutoMode, "")
 	}

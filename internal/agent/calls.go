@@ -172,6 +172,9 @@ func (r *Run) checkStillAllowed(target *tools.Tool, call threads.PlannedCall, ef
 	if effect.Denied != "" {
 		return errors.New(effect.Denied)
 	}
+	if r.patternHasLapsed(target, call) {
+		return errors.New("the patterns that allowed the command no longer cover it")
+	}
 	needsPerson := effect.Interrupt != "" || r.isProtected(effect)
 	personKnew := call.By == threads.DecidedByPerson && (effect.AskReason() == call.Guarded || call.Edited)
 	if needsPerson && !personKnew {

@@ -1,11 +1,14 @@
 package assembly_test
 
 import (
+	"slices"
 	"testing"
 
 	"patchbay/internal/agent/assembly"
 	"patchbay/internal/agent/tools"
 	. "patchbay/internal/test/kit"
+	"patchbay/internal/workspace"
+	"patchbay/mcp/shared"
 )
 
 func TestOnlyCommandsInThePersonsProjectMayBeAllowedAlways(t *testing.T) {
@@ -19,4 +22,17 @@ func TestOnlyCommandsInThePersonsProjectMayBeAllowedAlways(t *testing.T) {
 			Equal(t, findTool(t, built, tools.Execute).SavedCommands == nil, inSandbox)
 		})
 	}
+}
+
+func TestTheSpareFolderOfSocketsIsHiddenFromTheFileTools(t *testing.T) {
+	world := NewWorld(t)
+	assembled, err := assembly.New(Context(t), assembly.Options{
+		Workspace: world.Start(workspace.Options{}),
+		Kind:      assembly.Personal,
+	})
+	Must(t, err)
+	t.Cleanup(assembled.Close)
+
+	project, _ := assembled.ProjectFiles()
+	Equal(t, slices.Contains(project.Guard().Hidden, shared.SpareSocketDir()), true)
 }

@@ -35,10 +35,7 @@ func (a *Assembly) readGuidance(ctx context.Context) ([]agent.GuidanceFile, []er
 		add(a.work.Home.Abbreviate(personal), text, err)
 	}
 	if name := a.projectGuidanceName(); name != "" {
-		project := files.Files{
-			Guard: a.hostGuard,
-			Root:  func(context.Context) (string, func(), error) { return a.work.Sources.Project, func() {}, nil },
-		}
+		project := files.Files{Guard: a.hostGuard, Root: a.projectRoot}
 		text, err := project.ReadUnasked(ctx, name)
 		add(name, text, err)
 	}

@@ -5,21 +5,34 @@ import (
 	"path/filepath"
 	"slices"
 
+	"patchbay/internal/agent/cmdline"
 	"patchbay/internal/agent/files"
 	"patchbay/internal/agent/llm"
 	"patchbay/internal/agent/tools"
 	"patchbay/internal/sys/envvars"
 	"patchbay/mcp/config"
 	"patchbay/mcp/config/foreign"
+	"patchbay/mcp/shared"
 )
 
 // hostTools returns tools that work in the person's project.
 func (a *Assembly) hostTools(access files.Files) []tools.Tool {
 	access.Guard = a.hostGuard
-	access.Root = func(context.Context) (string, func(), error) {
-		return a.work.Sources.Project, func() {}, nil
-	}
-	return append(access.Tools(), a.commandTool(a.hostShell(), "in the project root"))
+	access.Root = a.projectRoot
+	execute := a.commandTool(a.hostShell(), "in the project root")
+	// What is allowed for good is for the project, so nothing that was agreed to in a sandbox may count there.
+	execute.SavedCommands = a.savedCommands
+	execute.Project = a.projectForCommands
+	return append(access.Tools(), execute)
+}
+
+func (a *Assembly) projectRoot(context.Context) (string, func(), error) {
+	return a.work.Sources.Project, func() {}, nil
+}
+
+func (a *Assembly) projectForCommands() *cmdline.Project {
+	dir := a.work.Sources.Project
+	return &cmdline.Project{Dir: dir, IsOrdinary: a.hostGuard().OrdinaryIn(dir)}
 }
 
 // hostShell runs commands in the project, with the person's environment less the models' keys.
@@ -50,7 +63,7 @@ func (a *Assembly) hostGuard() files.Guard {
 	return files.Guard{
 		Rules:   a.folder.Permissions,
 		Home:    home.UserDir,
-		Hidden:  home.Dir,
+		Hidden:  []string{home.Dir, shared.SpareSocketDir()},
 		Frozen:  a.folder.Dir,
 		Scratch: []string{home.StatePath("servers"), home.StatePath("confined"), home.StatePath("sandboxes")},
 		Configs: configPaths,

@@ -12,10 +12,10 @@ func (a *Assembly) ProjectFiles() (files.Files, bool) {
 	if !a.worksOnHost() {
 		return files.Files{}, false
 	}
-	root := func(context.Context) (string, func(), error) {
+	root := func(ctx context.Context) (string, func(), error) {
 		// A file may hold a provider's key, and may be read before the agent's first step.
 		a.learnSecrets()
-		return a.work.Sources.Project, func() {}, nil
+		return a.projectRoot(ctx)
 	}
 	return files.Files{Root: root, Guard: a.hostGuard, Secrets: a.work.Secrets}, true
 }

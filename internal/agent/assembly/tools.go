@@ -96,10 +96,6 @@ func (a *Assembly) commandTool(shell tools.Shell, where string) tools.Tool {
 	tool := tools.ExecuteTool(shell, where, a.work.Secrets)
 	// On Windows a command goes to PowerShell, which reads a line by other rules.
 	tool.POSIXShell = runtime.GOOS != "windows"
-	// What is allowed for good is for the project, so nothing that was agreed to in a sandbox may count there.
-	if a.worksOnHost() {
-		tool.SavedCommands = a.savedCommands
-	}
 	reason := a.whyCommandsAsk()
 	tool.Inspect = func(context.Context, string) tools.Effect {
 		return tools.Effect{Protected: reason, EvenInYolo: reason != ""}

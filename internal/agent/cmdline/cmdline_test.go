@@ -53,8 +53,8 @@ func TestAllows(t *testing.T) {
 	check := func(cases map[string][]string, want bool) {
 		for name, lines := range cases {
 			for _, line := range lines {
-				if Allows(patterns, line) != want {
-					t.Errorf("%s: Allows(%q) is not %t", name, line, want)
+				if Parse(line, nil).IsAllowedBy(patterns) != want {
+					t.Errorf("%s: whether %q is allowed is not %t", name, line, want)
 				}
 			}
 		}
@@ -64,7 +64,7 @@ func TestAllows(t *testing.T) {
 }
 
 func TestAPatternMayNameARiskyOption(t *testing.T) {
-	if !Allows(patternsOf(t, "go test -exec wine *"), "go test -exec wine ./...") {
+	if !Parse("go test -exec wine ./...", nil).IsAllowedBy(patternsOf(t, "go test -exec wine *")) {
 		t.Error("the option is among the pattern's own words, and was refused")
 	}
 }
@@ -100,7 +100,7 @@ func TestSuggest(t *testing.T) {
 	}
 	for line, want := range cases {
 		var got []string
-		for _, pattern := range Suggest(granted, line) {
+		for _, pattern := range Parse(line, nil).Suggest(granted) {
 			got = append(got, pattern.String())
 		}
 		if !slices.Equal(got, want) {

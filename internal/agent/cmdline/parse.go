@@ -2,7 +2,8 @@
 //
 // A line is parsed into its commands, and each must match a Pattern. Only a small part of the shell's language is
 // accepted: literal words, joined by pipes and lists, which bash and a POSIX sh read alike. Any other line matches
-// nothing. Suggest chooses the patterns that a person is offered for a line.
+// nothing. A pattern's * stands only for ordinary arguments (wildcard.go). Line.Suggest chooses the patterns that a
+// person is offered.
 package cmdline
 
 import (

@@ -50,28 +50,45 @@ func quote(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'"
 }
 
-func (p Pattern) matches(words command) bool {
+func (p Pattern) matches(invoked invocation) bool {
 	if !p.isPrefix {
-		return slices.Equal(p.words, words)
+		return slices.Equal(p.words, invoked.words)
 	}
 	count := len(p.words)
-	if len(words) < count || !slices.Equal(p.words, words[:count]) {
-		return false
+	return count >= invoked.mustSpell && count <= len(invoked.words) && slices.Equal(p.words, invoked.words[:count])
+}
+
+func matchesAny(patterns []Pattern, invoked invocation) bool {
+	return slices.ContainsFunc(patterns, func(pattern Pattern) bool { return pattern.matches(invoked) })
+}
+
+// Line is a command line that has been parsed. The zero value matches no pattern.
+type Line struct{ invocations []invocation }
+
+// invocation is one command of a line.
+type invocation struct {
+	words command
+	// mustSpell is how many of the first words a pattern must spell out. Its * may stand for the rest.
+	mustSpell int
+}
+
+// Parse reads a line that is to run in a project. With a nil project, as in a sandbox, any path is ordinary.
+func Parse(text string, project *Project) Line {
+	var line Line
+	place := workplace{project: project, folders: []string{"."}}
+	for _, words := range parse(text) {
+		line.invocations = append(line.invocations, invocation{words: words, mustSpell: place.wordsToSpell(words)})
+		place = place.after(words)
 	}
-	return !hasRiskyOption(words[0], words[count:])
+	return line
 }
 
-func matchesAny(patterns []Pattern, words command) bool {
-	return slices.ContainsFunc(patterns, func(pattern Pattern) bool { return pattern.matches(words) })
-}
-
-// Allows reports whether a line does nothing but run commands that each match one of the patterns.
-func Allows(patterns []Pattern, line string) bool {
-	commands := parse(line)
-	for _, words := range commands {
-		if !matchesAny(patterns, words) {
+// IsAllowedBy reports whether the line does nothing but run commands that each match one of the patterns.
+func (l Line) IsAllowedBy(patterns []Pattern) bool {
+	for _, invoked := range l.invocations {
+		if !matchesAny(patterns, invoked) {
 			return false
 		}
 	}
-	return len(commands) > 0
+	return len(l.invocations) > 0
 }

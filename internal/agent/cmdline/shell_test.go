@@ -84,7 +84,7 @@ func TestARealShellRunsOnlyTheWordsThatWereMatched(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for count := 0; count < linesToRun; {
 		line := randomLine(random)
-		if !Allows(patterns, line) {
+		if !Parse(line, nil).IsAllowedBy(patterns) {
 			continue
 		}
 		count++
@@ -100,7 +100,7 @@ func checkWereParsed(t *testing.T, line string, ran []command) {
 		t.Errorf("%q ran nothing", line)
 	}
 	for _, words := range ran {
-		if !slices.ContainsFunc(parsed, Pattern{words: words}.matches) {
+		if !slices.ContainsFunc(parsed, func(read command) bool { return slices.Equal(read, words) }) {
 			t.Errorf("%q ran %q, and was read as %q", line, words, parsed)
 		}
 	}
@@ -111,11 +111,11 @@ func TestWhatIsSuggestedAllowsTheLineOnceItIsSaved(t *testing.T) {
 	for range 20000 {
 		line := randomLine(random)
 		var saved []string
-		for _, pattern := range Suggest(nil, line) {
+		for _, pattern := range Parse(line, nil).Suggest(nil) {
 			saved = append(saved, pattern.String())
 		}
 		patterns := patternsOf(t, saved...)
-		if saved != nil && !Allows(patterns, line) {
+		if saved != nil && !Parse(line, nil).IsAllowedBy(patterns) {
 			t.Fatalf("%q does not allow %q", saved, line)
 		}
 		if slices.ContainsFunc(patterns, func(pattern Pattern) bool { return pattern.isPrefix }) {

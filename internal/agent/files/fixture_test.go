@@ -44,7 +44,7 @@ func newFixture(t testing.TB, root string, rules ...files.Rule) fixture {
 	}
 	guard := &files.Guard{
 		Rules:   rules,
-		Hidden:  w.Home().Dir,
+		Hidden:  []string{w.Home().Dir},
 		Home:    w.Path("home"),
 		Frozen:  w.Path(Project + "/agent"),
 		Configs: []string{w.Path(Project + "/servers.json")},

@@ -16,9 +16,10 @@ import (
 // Guard is what limits the file tools. Its paths are absolute, and each stands for the file itself, under any name.
 type Guard struct {
 	Rules []Rule
-	// Hidden is a folder that is never read or written, and Frozen is one that is never written.
+	// Hidden holds the folders that are never read or written, and Frozen is one that is never written.
 	// The same goes for whatever the links in them lead to.
-	Hidden, Frozen string
+	Hidden []string
+	Frozen string
 	// Scratch holds the folders in Hidden that other programs fill, whose links say nothing of the person's files.
 	Scratch []string
 	// Configs decide what runs, and Secrets hold credentials. A person is asked before a config is written,
@@ -46,7 +47,9 @@ func newChecker(guard Guard, root, mount string) checker {
 		c.Rules[i] = rule.forRoot(root, mount, guard.Home)
 	}
 	if !guard.Sandboxed {
-		c.hidden.addTree(guard.Hidden, root, guard.Scratch...)
+		for _, folder := range guard.Hidden {
+			c.hidden.addTree(folder, root, guard.Scratch...)
+		}
 		c.secrets = newFileSet(guard.Secrets...)
 		c.secrets.add(filepath.Join(root, ".env"))
 	}

@@ -43,6 +43,10 @@ func (s *session) locate(asked string) (place, error) {
 	if s.root == nil {
 		return place{}, errors.New("the only files here are those under " + MemoryDir + "/")
 	}
+	return s.locateOnDisk(asked)
+}
+
+func (s *session) locateOnDisk(asked string) (place, error) {
 	absolute := s.absolute(asked)
 	resolved := textfile.Resolve(absolute)
 	if !textfile.Within(s.dir, resolved) {

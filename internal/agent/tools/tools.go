@@ -33,6 +33,8 @@ type Tool struct {
 	POSIXShell bool
 	// SavedCommands returns the patterns that the person has allowed for good. It is nil where none may be.
 	SavedCommands func() []cmdline.Pattern
+	// Project returns the project in which its commands run. It is nil if they run in a sandbox.
+	Project func() *cmdline.Project
 	// Inspect says what a call would touch, without touching it. It may be nil.
 	Inspect func(ctx context.Context, arguments string) Effect
 	Run     func(context.Context, Call) Result

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"os"
 	"testing"
 
 	. "patchbay/internal/test/kit"
@@ -88,4 +89,28 @@ func TestApprovalSaysThatItsToolHasChanged(t *testing.T) {
 	term.sees(asked, "This tool has changed", `"always" no longer counts`, "Sends a note.", "Sends money.")
 	term.press("y").sees("2 of 2", "This tool is new")
 	term.quit()
+}
+
+func TestAnAllowedPrefixStopsAtProtectedFilesAndAtTheProject(t *testing.T) {
+	m := newMachine(t)
+	m.withModel(testmodel.Obedient)
+	m.Write(Project+"/notes", "plain words")
+	m.Write(Project+"/.env", "WORD=private")
+	m.Write(Project+"/.git/config", "private")
+	m.Write("outside", "private")
+	Must(t, os.Symlink(m.Path("outside"), m.Path(Project+"/link")))
+	run := func(prompt string, more ...string) string {
+		return m.ok(append([]string{"-n", prompt, "--allow-command", "cat *"}, more...)...)
+	}
+
+	Contains(t, run(executeLine("cat notes")), "plain words")
+	for _, path := range []string{".env", ".git/config", "link", m.Path("outside")} {
+		Contains(t, run(executeLine("cat notes "+path)), "Refused", "protected file")
+	}
+	Contains(t, run(executeLine("cat .env"), "--allow-command", "cat .env"), "WORD=")
+
+	makeLink := "cp -P link later"
+	both := run(lines(executeLine(makeLink), executeLine("cat later")), "--allow-command", makeLink)
+	Contains(t, both, "no longer cover it")
+	Lacks(t, both, "private")
 }
