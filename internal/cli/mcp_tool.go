@@ -13,6 +13,12 @@ import (
 	"patchbay/ui/views"
 )
 
+// These bound the parameters that are listed.
+const (
+	maxNestedParams = 2000
+	maxParamDepth   = 16
+)
+
 // explainOptions is for `mcp tools SERVER TOOL`.
 type explainOptions struct {
 	server string
@@ -24,9 +30,9 @@ type explainOptions struct {
 // toolExplanation is all that is known of one tool.
 type toolExplanation struct {
 	toolReport
-	Title      string        `json:"title,omitempty"`
-	Parameters []paramReport `json:"parameters"`
-	Returns    []paramReport `json:"returns,omitempty"`
+	Title      string         `json:"title,omitempty"`
+	Parameters []tool.Outline `json:"parameters"`
+	Returns    []tool.Outline `json:"returns,omitempty"`
 	// Example is empty if the tool's name cannot be written on a command line.
 	Example          string          `json:"example,omitempty"`
 	ExampleArguments json.RawMessage `json:"exampleArguments"`
@@ -68,6 +74,10 @@ func explainTool(
 		explanation.Example = exampleCommand(server, flags, words)
 	}
 	return explanation
+}
+
+func describeParams(schema string) []tool.Outline {
+	return tool.ShapeOf(schema).Outlines(tool.OutlineLimits{Depth: maxParamDepth, Nested: maxNestedParams})
 }
 
 // describeTool indents all of the server's text, so that none of it can pass for a heading.
@@ -122,9 +132,9 @@ func (o *outline) paragraph(depth int, text string) {
 	}
 }
 
-func (o *outline) params(depth int, params []paramReport) {
+func (o *outline) params(depth int, params []tool.Outline) {
 	for _, param := range params {
-		o.add(depth, param.Name+"  ("+strings.Join(param.facts(), ", ")+")")
+		o.add(depth, param.Name+"  ("+strings.Join(paramFacts(param), ", ")+")")
 		o.paragraph(depth+2, param.Description)
 		if len(param.Values) > 0 {
 			o.add(depth+2, "Values: "+joinValues(param.Values))
@@ -135,6 +145,20 @@ func (o *outline) params(depth int, params []paramReport) {
 			o.params(depth+2, param.OneOf)
 		}
 	}
+}
+
+func paramFacts(param tool.Outline) []string {
+	var facts []string
+	for _, fact := range param.Facts() {
+		facts = append(facts, ui.Brief(fact))
+	}
+	if param.Recursive {
+		facts = append(facts, "recursive")
+	}
+	if param.Truncated {
+		facts = append(facts, "the rest is in the schema, which --json prints")
+	}
+	return facts
 }
 
 func joinValues(values []json.RawMessage) string {

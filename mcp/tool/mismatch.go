@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,16 +66,36 @@ func (s *Shape) meantAt(value gjson.Result, path []string) *Shape {
 type cause struct {
 	path []string
 	kind jsonschema.ErrorKind
+	// schemaURL is the address of the schema that refuses the value.
+	schemaURL string
 	// isAlternative means that to mend this cause would do in place of those before it.
 	isAlternative bool
 }
 
-func newMismatchError(failure *jsonschema.ValidationError, find BranchFinder) *MismatchError {
+// describe words a cause. Of "not" and of false, the validator says only that they failed.
+func (c cause) describe(schema string) string {
+	subject := cmp.Or(strings.Join(c.path, "."), "the arguments")
+	switch c.kind.(type) {
+	case *kind.FalseSchema:
+		return subject + " must be left out"
+	case *kind.Not:
+		refusing := Referenced(gjson.Parse(schema), strings.TrimPrefix(c.schemaURL, schemaLocation))
+		if allowsNothing(refusing) {
+			return subject + " must be left out"
+		}
+		if negated := refusing.Get("not"); negated.Exists() {
+			return subject + " must not fit " + jsontext.Compact(negated.Raw)
+		}
+	}
+	return faults(&jsonschema.ValidationError{InstanceLocation: c.path, ErrorKind: c.kind})[0]
+}
+
+func newMismatchError(schema string, failure *jsonschema.ValidationError, find BranchFinder) *MismatchError {
 	causes := find.causes(failure, 0)
 	var message strings.Builder
 	said := map[string]bool{}
 	for i, c := range causes {
-		text := faults(&jsonschema.ValidationError{InstanceLocation: c.path, ErrorKind: c.kind})[0]
+		text := c.describe(schema)
 		if said[text] {
 			continue
 		}
@@ -98,7 +119,7 @@ func newMismatchError(failure *jsonschema.ValidationError, find BranchFinder) *M
 func (find BranchFinder) causes(failure *jsonschema.ValidationError, unionsTaken int) []cause {
 	path := failure.InstanceLocation
 	if len(failure.Causes) == 0 {
-		return []cause{{path: path, kind: failure.ErrorKind}}
+		return []cause{{path: path, kind: failure.ErrorKind, schemaURL: failure.SchemaURL}}
 	}
 	isUnion := false
 	inner := failure.Causes

@@ -13,6 +13,9 @@ import (
 	"patchbay/internal/text/jsontext"
 )
 
+// anyTypeName stands for the type of a value that may have any.
+const anyTypeName = "any"
+
 // Param is one property of a schema, reduced to what a person needs to fill it in.
 type Param struct {
 	Name string
@@ -27,6 +30,9 @@ type Param struct {
 	Default string
 	// Items describes the elements of an array.
 	Items *Param
+
+	// firstItems describes those of a tuple.
+	firstItems []Param
 }
 
 // Choice is one allowed value.
@@ -36,27 +42,33 @@ type Choice struct {
 	Label string
 }
 
-// Params lists a schema's properties in the server's order.
+// Params lists a schema's properties in the server's order, and then those that only a union or a condition names.
 func Params(schema string) []Param {
 	root := gjson.Parse(schema)
-	var params []Param
-	seen := map[string]bool{}
+	var listed, possible namedSchemas
 	required := map[string]bool{}
-	for _, part := range partsOf(root, root) {
-		if !part.isAlternative {
-			for _, name := range jsontext.Strings(part.keywords["required"]) {
-				required[name] = true
-			}
+	walk := schemaWalk{root: root, hasConditions: true}
+	walk.visit(root, "", false)
+	for _, part := range walk.parts {
+		if part.isAlternative {
+			possible.addPossible(part.keywords)
+			continue
+		}
+		for _, name := range jsontext.Strings(part.keywords["required"]) {
+			required[name] = true
 		}
 		for name, property := range jsontext.Members(part.keywords["properties"]) {
-			if !seen[name] {
-				seen[name] = true
-				params = append(params, describeProperty(root, property, name))
-			}
+			listed.add(name, property)
 		}
 	}
-	for i := range params {
-		params[i].Required = required[params[i].Name]
+	for _, name := range possible.names {
+		listed.add(name, anyOf(possible.schemas[name]))
+	}
+	var params []Param
+	for _, name := range listed.names {
+		param := describeProperty(root, listed.schemas[name][0], name)
+		param.Required = required[name]
+		params = append(params, param)
 	}
 	return params
 }
@@ -69,6 +81,9 @@ func describeProperty(root, property gjson.Result, name string) Param {
 		if items := part.keywords["items"]; items.IsObject() {
 			itemParts := partsOf(root, items)
 			param.Items = new(describe(name, itemParts))
+		}
+		for _, item := range tupleOf(part.keywords["prefixItems"], part.keywords["items"]) {
+			param.firstItems = append(param.firstItems, describe(name, partsOf(root, item)))
 		}
 	}
 	return param
@@ -133,19 +148,8 @@ func (p Param) ChoiceLabels() []string {
 	return labels
 }
 
-// AllowedValues lists the values that the param or its elements may have, as a person types them. It is empty if the
-// schema lists none.
-func (p Param) AllowedValues() []string {
-	choices := p.Choices
-	if len(choices) == 0 && p.Items != nil {
-		choices = p.Items.Choices
-	}
-	var values []string
-	for _, choice := range choices {
-		values = append(values, cmp.Or(jsontext.Plain(gjson.Parse(choice.Value)), choice.Value))
-	}
-	return values
-}
+// Text returns the value as a person types it. The empty string keeps its quotes, so that it shows.
+func (c Choice) Text() string { return cmp.Or(jsontext.Plain(gjson.Parse(c.Value)), c.Value) }
 
 func choicesOf(keywords map[string]gjson.Result) []Choice {
 	if only := keywords["const"]; only.Exists() {
@@ -175,7 +179,7 @@ func (p Param) TypeName() string {
 	if p.Is("array") && p.Items != nil && len(p.Items.Types) == 1 {
 		return p.Items.Types[0] + "[]"
 	}
-	return cmp.Or(strings.Join(p.Types, " or "), "any")
+	return cmp.Or(strings.Join(p.Types, " or "), anyTypeName)
 }
 
 // Encode turns what a person typed into JSON of the param's type. Digits are kept as typed.

@@ -84,3 +84,57 @@ func TestTheValidatorsMessagesNameTheValueAtFault(t *testing.T) {
 		Equal(t, err.Error(), want)
 	}
 }
+
+// addressSchema takes a code that is a string in one country, and a number in the others.
+const addressSchema = `{"type": "object", "$defs": {"name": {"$anchor": "name", "type": "string"}},
+	"properties": {
+		"country": {"type": "string"},
+		"street": {"$ref": "#name"},
+		"at": {"type": "array", "prefixItems": [{"type": "string"}, {"type": "number"}]},
+		"any": {"type": "array"}
+	},
+	"if": {"properties": {"country": {"const": "us"}}},
+	"then": {"properties": {"code": {"type": "string"}, "state": {"type": "string"}}},
+	"else": {"properties": {"code": {"type": "integer"}, "state": false}}}`
+
+func TestPairsFollowAnchorsConditionsAndTuples(t *testing.T) {
+	for pairs, want := range map[string]string{
+		"street=5":              `{"street":"5"}`,
+		"country=us state=1":    `{"country":"us","state":"1"}`,
+		"country=us code=12345": `{"country":"us","code":"12345"}`,
+		"country=at code=1010":  `{"country":"at","code":1010}`,
+		"at=1 at=2":             `{"at":["1",2]}`,
+		"any=1 any=a":           `{"any":[1,"a"]}`,
+	} {
+		t.Run(pairs, func(t *testing.T) {
+			got, err := tool.ArgumentsFromPairs(addressSchema, strings.Fields(pairs))
+			Must(t, err)
+			Equal(t, got, want)
+		})
+	}
+}
+
+func TestAPairIsTypedByTheBranchThatTheOthersChoose(t *testing.T) {
+	const schema = `{"oneOf": [
+		{"properties": {"by": {"const": "name"}, "key": {"type": "string"}}},
+		{"properties": {"by": {"const": "row"}, "key": {"type": "integer"}}}]}`
+	for by, want := range map[string]string{"name": `{"by":"name","key":"7"}`, "row": `{"by":"row","key":7}`} {
+		got, err := tool.ArgumentsFromPairs(schema, []string{"by=" + by, "key=7"})
+		Must(t, err)
+		Equal(t, got, want)
+	}
+}
+
+func TestARefusalSaysWhatIsRuledOut(t *testing.T) {
+	const schema = `{"not": {"required": ["a", "b"]},
+		"properties": {"user name": {"not": {"const": "root"}}, "never": false, "nor": {"not": {}}}}`
+	for arguments, want := range map[string]string{
+		`{"a": 1, "b": 2}`:      `the arguments must not fit {"required":["a","b"]}`,
+		`{"user name": "root"}`: `user name must not fit {"const":"root"}`,
+		`{"never": 1}`:          "never must be left out",
+		`{"nor": 1}`:            "nor must be left out",
+		"{\n\"a\": 1,\n}":       "not JSON: line 3: ",
+	} {
+		Fails(t, tool.Validate(schema, arguments), want)
+	}
+}

@@ -10,7 +10,8 @@ import (
 )
 
 func TestWhatAReferencePointsTo(t *testing.T) {
-	const schema = `{"$defs":{"a.b":1,"a/b":2,"~1":3,"a b":4,"5%":5},"anyOf":[6]}`
+	const schema = `{"$defs":{"a.b":1,"a/b":2,"~1":3,"a b":4,"5%":5},` +
+		`"anyOf":[6,{"$anchor":"new"},{"$id":"#old"}]}`
 	for reference, want := range map[string]string{
 		"#":                     schema,
 		"#/$defs/a.b":           "1",
@@ -21,6 +22,8 @@ func TestWhatAReferencePointsTo(t *testing.T) {
 		"#/anyOf/0":             "6",
 		"#/$defs/*":             "",
 		"#anchor":               "",
+		"#new":                  `{"$anchor":"new"}`,
+		"#old":                  `{"$id":"#old"}`,
 		"other.json#/$defs/a.b": "",
 		"":                      "",
 	} {

@@ -2,7 +2,6 @@ package tool
 
 import (
 	"iter"
-	"net/url"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -25,8 +24,10 @@ type schemaPart struct {
 // schemaWalk collects the parts of one schema.
 type schemaWalk struct {
 	// root is the schema that references start from.
-	root  gjson.Result
-	parts []schemaPart
+	root gjson.Result
+	// hasConditions brings in the schemas that apply only in some cases, as alternatives.
+	hasConditions bool
+	parts         []schemaPart
 }
 
 // partsOf lists a schema that lies within root, and then the parts that it is composed of.
@@ -43,8 +44,8 @@ func (w *schemaWalk) visit(schema gjson.Result, reference string, isAlternative 
 	keywords := jsontext.Fields(schema)
 	w.parts = append(w.parts, schemaPart{keywords: keywords, isAlternative: isAlternative, reference: reference})
 	next := keywords["$ref"].Str
-	if pointer, isLocal := strings.CutPrefix(next, "#/"); isLocal {
-		w.visit(Referenced(w.root, next), pointer, isAlternative)
+	if strings.HasPrefix(next, "#") {
+		w.visit(Referenced(w.root, next), next, isAlternative)
 	}
 	for _, branch := range jsontext.Elements(keywords["allOf"]) {
 		w.visit(branch, "", isAlternative)
@@ -54,27 +55,12 @@ func (w *schemaWalk) visit(schema gjson.Result, reference string, isAlternative 
 			w.visit(branch, "", true)
 		}
 	}
-}
-
-// Referenced finds what a $ref points to within a schema. It does not exist if the $ref is no local JSON pointer.
-func Referenced(root gjson.Result, reference string) gjson.Result {
-	if decoded, err := url.PathUnescape(reference); err == nil {
-		reference = decoded
+	if !w.hasConditions {
+		return
 	}
-	if reference == "#" {
-		return root
+	for _, conditional := range conditionalSchemas(keywords) {
+		w.visit(conditional, "", true)
 	}
-	pointer, isLocal := strings.CutPrefix(reference, "#/")
-	if !isLocal {
-		return gjson.Result{}
-	}
-	escapes := strings.NewReplacer("~1", "/", "~0", "~")
-	target := root
-	for token := range strings.SplitSeq(pointer, "/") {
-		key := escapes.Replace(token)
-		target = target.Get(gjson.Escape(key))
-	}
-	return target
 }
 
 // Properties yields the properties of a schema and of every part that it is composed of. A name may recur.
@@ -88,4 +74,12 @@ func Properties(root gjson.Result) iter.Seq2[string, gjson.Result] {
 			}
 		}
 	}
+}
+
+// tupleOf lists the schemas of an array's first elements. Before JSON Schema 2020-12, they were a list under "items".
+func tupleOf(prefixItems, items gjson.Result) []gjson.Result {
+	if prefixItems.IsArray() {
+		return prefixItems.Array()
+	}
+	return jsontext.Elements(items)
 }

@@ -33,6 +33,8 @@ type Shape struct {
 	Param
 	Kind     ShapeKind
 	Nullable bool
+	// Conditional means that the property matters only in some cases, as one that an "if" brings in does.
+	Conditional bool
 	// Branches holds the alternatives of a union, of which none is a union or null.
 	Branches []*Shape
 
@@ -118,7 +120,7 @@ func (d *schemaDocument) shape(name string, schemas ...gjson.Result) *Shape {
 	shape := d.resolve(name, parts, new(maxUnionSteps))
 	if len(shape.Choices) == 1 {
 		// The title beside a lone const names the property, and not its value.
-		shape.Choices[0].Label = shape.AllowedValues()[0]
+		shape.Choices[0].Label = shape.Choices[0].Text()
 	}
 	return shape
 }

@@ -8,42 +8,65 @@ import (
 	"patchbay/internal/text/jsontext"
 )
 
-// Properties lists the properties of an object: first the required ones, and otherwise in the server's order.
+// Properties lists the properties of an object: the required ones, the optional ones and the conditional ones, each in
+// the server's order.
 func (s *Shape) Properties() []*Shape {
 	if s.properties != nil {
 		return s.properties
 	}
-	var names, requiredNames []string
-	schemas := map[string][]gjson.Result{}
+	var listed namedSchemas
 	for _, part := range s.parts {
-		requiredNames = append(requiredNames, jsontext.Strings(part.keywords["required"])...)
 		for name, schema := range jsontext.Members(part.keywords["properties"]) {
-			if schemas[name] == nil {
-				names = append(names, name)
-			}
-			schemas[name] = append(schemas[name], schema)
+			listed.add(name, schema)
 		}
 	}
 	isRequired := map[string]bool{}
-	for _, name := range requiredNames {
-		// A name may be required without being described.
-		if schemas[name] == nil && !isRequired[name] {
-			names = append(names, name)
+	for _, part := range s.parts {
+		for _, name := range jsontext.Strings(part.keywords["required"]) {
+			// A name may be required without being described.
+			listed.add(name)
+			isRequired[name] = true
 		}
-		isRequired[name] = true
 	}
 	var required, optional []*Shape
-	for _, name := range names {
-		property := s.document.shape(name, schemas[name]...)
+	for _, name := range listed.names {
+		property := s.document.shape(name, listed.schemas[name]...)
 		property.Required = isRequired[name]
 		if property.Required {
 			required = append(required, property)
-		} else {
+		} else if !slices.ContainsFunc(listed.schemas[name], allowsNothing) {
 			optional = append(optional, property)
 		}
 	}
-	s.properties = append(required, optional...)
+	s.properties = slices.Concat(required, optional, s.conditionalProperties(listed))
 	return s.properties
+}
+
+// conditionalProperties lists the properties that only a condition names. Each may be what any condition makes it, and
+// the validator says which one applies.
+func (s *Shape) conditionalProperties(listed namedSchemas) []*Shape {
+	var possible namedSchemas
+	parts := slices.Clone(s.parts)
+	for i := 0; i < len(parts); i++ {
+		if i >= len(s.parts) {
+			possible.addPossible(parts[i].keywords)
+		}
+		for _, schema := range slices.Concat(conditionalSchemas(parts[i].keywords), parts[i].branches) {
+			parts = s.document.gather(parts, jsontext.Fields(schema), "")
+		}
+	}
+	var properties []*Shape
+	for _, name := range possible.names {
+		if listed.has(name) {
+			continue
+		}
+		property := s.document.shape(name, anyOf(possible.schemas[name]))
+		property.Conditional = true
+		// A default would be sent even where its condition does not hold.
+		property.Default = ""
+		properties = append(properties, property)
+	}
+	return properties
 }
 
 // Property returns the property of that name, or nil.
@@ -81,12 +104,7 @@ func (s *Shape) Entry() *Shape {
 }
 
 // tuple lists the schemas of an array's first elements, where each has its own.
-func (s *Shape) tuple() []gjson.Result {
-	if prefix := s.keyword("prefixItems"); prefix.IsArray() {
-		return prefix.Array()
-	}
-	return jsontext.Elements(s.keyword("items"))
-}
+func (s *Shape) tuple() []gjson.Result { return tupleOf(s.keyword("prefixItems"), s.keyword("items")) }
 
 // Element returns the shape of an array's element at a position.
 func (s *Shape) Element(position int) *Shape {

@@ -22,6 +22,8 @@ func (s *Shape) TypeName() string {
 		return "choice"
 	case s.Kind == ArrayKind && !s.IsTuple() && len(s.Element(0).Types) == 1:
 		return s.Element(0).Types[0] + "[]"
+	case s.Kind == ArrayKind && !s.IsTuple() && s.Element(0).Kind == UnionKind:
+		return "array of " + s.Element(0).TypeName()
 	}
 	return s.Param.TypeName()
 }

@@ -40,6 +40,9 @@ func (s *Shape) branchesOf(at int, steps *int) []*Shape {
 			return nil
 		}
 		*steps--
+		if allowsNothing(schema) {
+			continue
+		}
 		parts := s.document.gather(slices.Clone(shared), jsontext.Fields(schema), "")
 		// The branch's own parts come first, so that its type and its title have the say.
 		parts = slices.Concat(parts[len(shared):], shared)
@@ -111,7 +114,7 @@ func (s *Shape) findTag() {
 			continue
 		}
 		for _, property := range branch.Properties() {
-			if property.Kind == ChoiceKind && s.isTag(property) {
+			if property.Kind == ChoiceKind && !property.Conditional && s.isTag(property) {
 				branch.tag = property.Name
 				property.Required = property.Required || s.keyword("discriminator").Exists()
 				break

@@ -17,7 +17,7 @@ func Skeleton(schema string) string {
 	isRequired := func(property *Shape) bool { return property.Required }
 	if shape.Kind == ObjectKind && !slices.ContainsFunc(shape.Properties(), isRequired) {
 		for _, property := range shape.Properties() {
-			property.Required = true
+			property.Required = !property.Conditional
 		}
 	}
 	// The default or the example of a whole schema need not be an object.

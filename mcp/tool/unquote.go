@@ -153,7 +153,7 @@ func (s schemaPart) hasType(kind string) bool {
 // isComposed reports whether other parts say what this one takes.
 func (s schemaPart) isComposed() bool {
 	hasBranches := s.keywords["allOf"].Exists() || s.keywords["anyOf"].Exists() || s.keywords["oneOf"].Exists()
-	return hasBranches || strings.HasPrefix(s.keywords["$ref"].Str, "#/")
+	return hasBranches || strings.HasPrefix(s.keywords["$ref"].Str, "#")
 }
 
 // memberSchemas lists what the parts of an object's schema say of one key.
@@ -177,8 +177,7 @@ func elementSchemas(parts []schemaPart, index int) []gjson.Result {
 	var schemas []gjson.Result
 	for _, part := range parts {
 		items := part.keywords["items"]
-		// Before JSON Schema 2020-12, a tuple's schemas were a list under "items".
-		tuple := slices.Concat(jsontext.Elements(part.keywords["prefixItems"]), jsontext.Elements(items))
+		tuple := tupleOf(part.keywords["prefixItems"], items)
 		switch {
 		case index < len(tuple):
 			schemas = append(schemas, tuple[index])

@@ -16,7 +16,12 @@ const placeEnd = "': "
 
 // CheckObject says why text is not a JSON object.
 func CheckObject(text string) error {
-	if err := json.Unmarshal([]byte(text), new(json.RawMessage)); err != nil {
+	err := json.Unmarshal([]byte(text), new(json.RawMessage))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && strings.Contains(strings.TrimSpace(text), "\n") {
+		line := 1 + strings.Count(text[:max(0, syntax.Offset-1)], "\n")
+		return fmt.Errorf("the arguments are not JSON: line %d: %w", line, err)
+	}
+	if err != nil {
 		return fmt.Errorf("the arguments are not JSON: %w", err)
 	}
 	if !gjson.Parse(text).IsObject() {
@@ -48,7 +53,7 @@ func ValidateBranches(schema, arguments string, find BranchFinder) error {
 	if !failed {
 		return nil
 	}
-	return newMismatchError(failure, find)
+	return newMismatchError(schema, failure, find)
 }
 
 // CheckSchema says why a schema could not check a call's arguments.

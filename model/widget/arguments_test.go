@@ -20,6 +20,11 @@ const (
 			"required": ["kind"]}]}`
 	listProperty = `{"type": "array", "items": {"type": "integer"}}`
 	mapProperty  = `{"type": "object", "additionalProperties": {"type": "integer"}}`
+	// postProperty needs a zip, which is a string, if it is sent by post. Otherwise it may have a port.
+	postProperty = `{"properties": {"by": {"enum": ["post", "wire"]}},
+		"if": {"properties": {"by": {"const": "post"}}},
+		"then": {"required": ["zip"], "properties": {"zip": {"type": "string"}, "port": false}},
+		"else": {"properties": {"port": {"type": "integer", "default": 80}}}}`
 )
 
 // formFor returns the form of a schema with one optional property, p.
@@ -61,6 +66,32 @@ func TestTheFormSendsWhatItShows(t *testing.T) {
 		"a branch":            {property: petProperty, keys: "c", shown: "lives", sent: `{"p":{"kind":"cat"}}`},
 		"digits as a string":  {property: `{"type": ["integer", "string"]}`, keys: "s tab 7", sent: `{"p":"7"}`},
 		"a loop":              {property: `{"$ref": "#"}`, keys: "ctrl+n ctrl+n", sent: `{"p":{"p":{}}}`},
+		"an anchor": {
+			property: `{"$ref": "#a", "$defs": {"b": {"$anchor": "a", "type": "string"}}}`,
+			keys:     "7",
+			sent:     `{"p":"7"}`,
+		},
+		"a field that a condition brings in": {
+			property: postProperty,
+			keys:     "ctrl+n p tab 7",
+			shown:    "string · conditional",
+			sent:     `{"p":{"by":"post","zip":"7"}}`,
+		},
+		"a field that another makes required": {
+			property: `{"properties": {"a": {"type": "string"}}, "dependentRequired": {"a": ["b"]}}`,
+			keys:     "x tab 7",
+			sent:     `{"p":{"a":"x","b":7}}`,
+		},
+		"one of two fields that are only named": {
+			property: `{"properties": {"a": {}}, "anyOf": [{"required": ["b"]}, {"required": ["c"]}]}`,
+			keys:     "ctrl+n tab tab 7",
+			sent:     `{"p":{"c":7}}`,
+		},
+		"a branch that allows nothing": {
+			property: `{"anyOf": [{"not": {}}, {"type": "string"}]}`,
+			keys:     "7",
+			sent:     `{"p":"7"}`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			form := formFor(c.property)
@@ -85,6 +116,14 @@ func TestAFaultMovesTheFocusToItsField(t *testing.T) {
 		"p.lives: maximum":           {property: petProperty, keys: "c up 1 0 tab", focused: "› │ lives"},
 		"p.0 must be a whole number": {property: listProperty, keys: "x ctrl+n 1", focused: "› │ [0]"},
 		"p.a is given twice":         {property: mapProperty, keys: "a tab 1 ctrl+n a tab 2", focused: "› │ key"},
+		"missing property 'zip'":     {property: postProperty, keys: "ctrl+n p", focused: "› │ zip"},
+		"p.port must be left out":    {property: postProperty, keys: "ctrl+n p tab 7 tab 1 tab", focused: "› │ port"},
+		"switch to JSON": {
+			property: `{"properties": {"a": {"properties": {"b": {}}}},
+				"if": true, "then": {"properties": {"a": {"required": ["c"]}}}}`,
+			keys:    "ctrl+n ctrl+n",
+			focused: "› │ a",
+		},
 	} {
 		form := formFor(c.property)
 		press(form, c.keys)

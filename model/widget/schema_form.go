@@ -2,6 +2,7 @@ package widget
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -141,8 +142,11 @@ func (f *schemaForm) check(schema string) error {
 	if !ok {
 		return err
 	}
-	atFault, _ := f.root.find(mismatch.Path)
+	atFault, hasField := f.root.find(mismatch.Path)
 	f.focusOn(atFault.body())
+	if !hasField && !atFault.body().takesMore() {
+		return fmt.Errorf("%w. The form has no field for it, so switch to JSON", err)
+	}
 	return err
 }
 

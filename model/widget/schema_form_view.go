@@ -111,7 +111,9 @@ func (f schemaForm) about() *ui.Page {
 		return page
 	}
 	n := f.focused()
-	facts := shapeFacts(n.shape, n.isRequired())
+	summary := n.shape.Summary()
+	summary.Required = n.isRequired()
+	facts := factsOf(summary)
 	if n.is(tool.AnyKind) && n.presence == given {
 		if jsontext.Valid(n.text) {
 			facts = append(facts, "sent as JSON")

@@ -1,7 +1,6 @@
 package changes
 
 import (
-	"net/url"
 	"slices"
 	"strings"
 
@@ -73,7 +72,7 @@ func (d *document) branchesOf(schema gjson.Result, followed []string) []branch {
 	own := keywords(jsontext.Fields(schema))
 	branches := []branch{{own}}
 	reference := own["$ref"].Str
-	if target := d.resolve(reference); target.Exists() {
+	if target := tool.Referenced(d.root, reference); target.Exists() {
 		if slices.Contains(followed, reference) {
 			// Going round again without descending into the value allows nothing new.
 			return nil
@@ -115,36 +114,6 @@ func (d *document) combine(left, right []branch) []branch {
 	return combined
 }
 
-// resolve finds the target of a reference within the document. What it returns for any other does not exist.
-func (d *document) resolve(reference string) gjson.Result {
-	if target := tool.Referenced(d.root, reference); target.Exists() {
-		return target
-	}
-	anchor, isLocal := strings.CutPrefix(reference, "#")
-	if decoded, err := url.PathUnescape(anchor); err == nil {
-		anchor = decoded
-	}
-	if !isLocal || strings.HasPrefix(anchor, "/") {
-		return gjson.Result{}
-	}
-	return findAnchor(d.root, anchor)
-}
-
-func findAnchor(value gjson.Result, name string) gjson.Result {
-	if !value.IsObject() && !value.IsArray() {
-		return gjson.Result{}
-	}
-	if jsontext.Fields(value)["$anchor"].Str == name {
-		return value
-	}
-	var found gjson.Result
-	value.ForEach(func(_, child gjson.Result) bool {
-		found = findAnchor(child, name)
-		return !found.Exists()
-	})
-	return found
-}
-
 // referredTo adds all that a value refers to, directly or not, by reference.
 func (d *document) referredTo(value gjson.Result, targets map[string]string) {
 	if !value.IsObject() && !value.IsArray() {
@@ -152,7 +121,7 @@ func (d *document) referredTo(value gjson.Result, targets map[string]string) {
 	}
 	value.ForEach(func(key, child gjson.Result) bool {
 		if _, isKnown := targets[child.Str]; key.Str == "$ref" && !isKnown {
-			target := d.resolve(child.Str)
+			target := tool.Referenced(d.root, child.Str)
 			targets[child.Str] = spellSchema(target)
 			d.referredTo(target, targets)
 		}

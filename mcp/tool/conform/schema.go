@@ -120,25 +120,14 @@ func (c *schemaCheck) reference(ref string) bool {
 	return false
 }
 
+// resolve follows only what Ajv is sure to: a JSON pointer whose escapes are sound.
 func (c *schemaCheck) resolve(ref string) gjson.Result {
-	if ref == "#" {
-		return c.root
-	}
-	pointer, local := strings.CutPrefix(ref, "#/")
-	if !local {
+	_, err := url.PathUnescape(ref)
+	isPointer := ref == "#" || strings.HasPrefix(ref, "#/")
+	if err != nil || !isPointer {
 		return gjson.Result{}
 	}
-	target := c.root
-	for step := range strings.SplitSeq(pointer, "/") {
-		key, err := url.PathUnescape(step)
-		if err != nil {
-			return gjson.Result{}
-		}
-		key = strings.ReplaceAll(key, "~1", "/")
-		key = strings.ReplaceAll(key, "~0", "~")
-		target = target.Get(gjson.Escape(key))
-	}
-	return target
+	return tool.Referenced(c.root, ref)
 }
 
 // isType is true of the name of a type, or a list of at least one.
