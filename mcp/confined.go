@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"path/filepath"
-	"slices"
 
 	"patchbay/internal/settings"
 	"patchbay/internal/sys/confine"
@@ -24,7 +23,7 @@ func HiddenFromConfined(home settings.Home) []string {
 	for _, folder := range folders {
 		// A folder inside the first counts only if a link leads it out of there.
 		folder = textfile.Resolve(folder)
-		if !slices.ContainsFunc(hidden, func(above string) bool { return textfile.Within(above, folder) }) {
+		if !textfile.WithinAny(hidden, folder) {
 			hidden = append(hidden, folder)
 		}
 	}

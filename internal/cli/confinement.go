@@ -80,9 +80,7 @@ func grantsBeyond(wanted, granted confine.Grants) confine.Grants {
 }
 
 func pathsOutside(paths, folders []string) []string {
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		return slices.ContainsFunc(folders, func(folder string) bool { return textfile.Within(folder, path) })
-	})
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return textfile.WithinAny(folders, path) })
 }
 
 // grantFlags writes grants as the flags that would give them, for a POSIX shell.

@@ -75,8 +75,8 @@ func (s *search) canOffer(grant Grant) bool {
 	path := grant.Target
 	isLegible := len(path) <= maxPathBytes && sanitize.Strict(path) == path
 	isRoot := path == filepath.Dir(path)
-	kernel := []string{"/proc", "/sys", "/dev"}
-	if !isLegible || isRoot || isWithin(kernel, path) || isWithin(s.policy.Hidden, path) || s.isGranted(grant) {
+	isHidden := textfile.WithinAny(textfile.ResolveAll(s.policy.Hidden...), path)
+	if !isLegible || isRoot || isHidden || confine.IsKernels(path) || s.isGranted(grant) {
 		return false
 	}
 	// No grant opens a socket, nor gives a server what the person lacks.
@@ -88,17 +88,8 @@ func (s *search) isGranted(grant Grant) bool {
 	policy := s.policy
 	granted := slices.Concat(policy.Grants.Write, []string{policy.Private})
 	if grant.Kind == Read {
-		granted = slices.Concat(granted, policy.Grants.Read, policy.Readable, confine.SystemPaths())
+		granted = slices.Concat(granted, policy.Grants.Read, policy.Readable)
 	}
-	return isWithin(granted, grant.Target)
-}
-
-// isWithin reports whether a path that has no links is one of some places, or lies in one.
-func isWithin(places []string, path string) bool {
-	return slices.ContainsFunc(places, func(place string) bool {
-		if resolved, err := filepath.EvalSymlinks(place); err == nil {
-			place = resolved
-		}
-		return filepath.IsAbs(place) && textfile.Within(place, path)
-	})
+	isSystemRead := grant.Kind == Read && confine.IsSystem(grant.Target)
+	return isSystemRead || textfile.WithinAny(textfile.ResolveAll(granted...), grant.Target)
 }

@@ -44,11 +44,11 @@ func Hazards(grants confine.Grants, home settings.Home, project string) []string
 
 // readHazard returns why a real path should not be read, or "".
 func (p places) readHazard(path string) string {
-	if within(path, p.userDir) {
+	if textfile.Within(path, p.userDir) {
 		return "that is all of your home, with your keys"
 	}
 	for _, key := range p.keys {
-		if within(key, path) || (within(path, key) && exists(key)) {
+		if textfile.Within(key, path) || (textfile.Within(path, key) && exists(key)) {
 			return "credentials are kept in " + p.shown(key)
 		}
 	}
@@ -68,7 +68,7 @@ func (p places) writeHazard(path string) string {
 			continue
 		}
 		dir = textfile.Resolve(dir)
-		if within(path, dir) || filepath.Dir(path) == dir {
+		if textfile.Within(path, dir) || filepath.Dir(path) == dir {
 			return p.shown(dir) + " is on your PATH"
 		}
 	}
@@ -90,8 +90,8 @@ func (p places) decidesWhatRuns(path string) string {
 	}
 	if p.project != "" {
 		for _, place := range placesIn(p.project, names) {
-			isCreatable := within(path, place) && !within(path, p.project)
-			if within(place, path) || isCreatable || (within(path, place) && exists(place)) {
+			isCreatable := textfile.Within(path, place) && !textfile.Within(path, p.project)
+			if textfile.Within(place, path) || isCreatable || (textfile.Within(path, place) && exists(place)) {
 				return place
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"patchbay/internal/text/textfile"
 )
 
 // layout is one kind of installation, whose programs lie in a folder just below its root.
@@ -42,7 +44,7 @@ const homebrewParts = "Cellar bin lib opt share etc/openssl@3 etc/ca-certificate
 func (f *finder) openInstallation(dir string) {
 	root := filepath.Dir(dir)
 	f.followBasePython(root)
-	if within(f.project, dir) {
+	if textfile.Within(f.project, dir) {
 		return
 	}
 	if above, found := cutAtFolder(dir, "node_modules"); found {

@@ -40,7 +40,7 @@ func locate(home settings.Home, project string) places {
 	if project != "" {
 		p.project = textfile.Resolve(project)
 	}
-	if within(p.project, p.userDir) {
+	if textfile.Within(p.project, p.userDir) {
 		p.project = ""
 	}
 	p.keys = placesIn(p.userDir, strings.Fields(keyNames))
@@ -63,7 +63,8 @@ func placesIn(dir string, names []string) []string {
 // isPrivate reports whether to read a real path is to read keys, the home at large or patchbay's own folder.
 func (p places) isPrivate(path string) bool {
 	holdsOrIsIn := func(key string) bool { return overlap(path, key) }
-	return within(path, p.userDir) || within(p.ownDir, path) || slices.ContainsFunc(p.keys, holdsOrIsIn)
+	holdsHome := textfile.Within(path, p.userDir)
+	return holdsHome || textfile.Within(p.ownDir, path) || slices.ContainsFunc(p.keys, holdsOrIsIn)
 }
 
 // shown spells a real path as the person would.
@@ -82,10 +83,7 @@ func (p places) shellDir(variable, usual string) string {
 	return filepath.Join(p.userDir, usual)
 }
 
-// within reports whether path is dir or lies below it. Nothing is within "".
-func within(dir, path string) bool { return dir != "" && textfile.Within(dir, path) }
-
-func overlap(a, b string) bool { return within(a, b) || within(b, a) }
+func overlap(a, b string) bool { return textfile.Within(a, b) || textfile.Within(b, a) }
 
 // realPath follows the links in a path. It returns "" if nothing is there.
 func realPath(path string) string {
@@ -117,7 +115,7 @@ func matching(dir, prefix string) []string {
 func outermost(paths []string) []string {
 	var kept []string
 	for _, path := range slices.Sorted(slices.Values(paths)) {
-		if !slices.ContainsFunc(kept, func(dir string) bool { return within(dir, path) }) {
+		if !textfile.WithinAny(kept, path) {
 			kept = append(kept, path)
 		}
 	}

@@ -30,9 +30,7 @@ func Propose(entry config.Entry, home settings.Home) confine.Grants {
 	}
 	wishes := gjson.Get(entry.Raw, "sandbox")
 	writes := p.wishedWrites(wishes)
-	isWritten := func(path string) bool {
-		return slices.ContainsFunc(writes, func(dir string) bool { return within(dir, path) })
-	}
+	isWritten := func(path string) bool { return textfile.WithinAny(writes, path) }
 	return confine.Grants{
 		Read:  outermost(slices.DeleteFunc(p.reads(), isWritten)),
 		Write: writes,
@@ -110,7 +108,8 @@ func (p proposer) reads() []string {
 		}
 	}
 	return slices.DeleteFunc(paths, func(path string) bool {
-		return path == "" || within(p.project, path) || p.isPrivate(path) || isSystem(path)
+		isReadAlready := textfile.Within(p.project, path) || confine.IsSystem(path)
+		return path == "" || isReadAlready || p.isPrivate(path) || confine.IsKernels(path)
 	})
 }
 
@@ -155,12 +154,6 @@ func (p proposer) checkoutOf(path string) string {
 		}
 	}
 	return ""
-}
-
-// isSystem is true of a path that every server reads, or that is no ordinary file.
-func isSystem(path string) bool {
-	dirs := []string{"/usr", "/bin", "/lib", "/etc", "/dev", "/proc", "/sys"}
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(dir, path) })
 }
 
 // registryHosts returns the registry of a package runner: the entry's own, or else the person's, or else the usual one.
@@ -221,7 +214,7 @@ func (p proposer) wishedWrites(wishes gjson.Result) []string {
 	for _, wish := range wishes.Get("filesystem.allowWrite").Array() {
 		path := p.absolute(p.expand(strings.TrimSuffix(wish.Str, "/**")))
 		// Only what exists can be granted.
-		if exists(path) && !within(p.ownDir, realPath(path)) {
+		if exists(path) && !textfile.Within(p.ownDir, realPath(path)) {
 			paths = append(paths, realPath(path))
 		}
 	}

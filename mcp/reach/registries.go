@@ -66,7 +66,7 @@ func (p places) registries(kind ecosystem, program string) registries {
 		return found
 	case npm:
 		found.readNpmrc("/etc/npmrc")
-		if lib, isInstalled := cutAtFolder(program, "node_modules"); isInstalled && !within(p.project, lib) {
+		if lib, isInstalled := cutAtFolder(program, "node_modules"); isInstalled && !textfile.Within(p.project, lib) {
 			found.readNpmrc(filepath.Join(filepath.Dir(lib), "etc", "npmrc"))
 		}
 		found.readNpmrc(filepath.Join(p.userDir, ".npmrc"))

@@ -167,7 +167,7 @@ func (f *finder) open(path string) {
 		return
 	}
 	path = realPath(path)
-	if path != "" && !within(f.project, path) && !f.isPrivate(path) {
+	if path != "" && !textfile.Within(f.project, path) && !f.isPrivate(path) {
 		f.needs.Read = append(f.needs.Read, path)
 	}
 }

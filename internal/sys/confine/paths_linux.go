@@ -5,22 +5,12 @@ package confine
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 )
 
 // maxLinks is how many symbolic links Linux follows in one path.
 const maxLinks = 40
-
-// within reports whether path is folder or lies below it. Both are clean and absolute.
-func within(path, folder string) bool {
-	return path == folder || folder == "/" || strings.HasPrefix(path, folder+"/")
-}
-
-func withinAny(path string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) })
-}
 
 // resolve follows the symbolic links in an absolute path, which need not exist. It also returns where each link lies.
 func resolve(path string) (string, []string) {
@@ -42,14 +32,6 @@ func resolve(path string) (string, []string) {
 		rest = append(strings.Split(target, "/"), rest...)
 	}
 	return resolved, links
-}
-
-func resolveAll(paths []string) []string {
-	all := make([]string, len(paths))
-	for i, path := range paths {
-		all[i], _ = resolve(path)
-	}
-	return all
 }
 
 // mayBePlanted reports whether a server or a repository could have made a link. Neither can make one that belongs to

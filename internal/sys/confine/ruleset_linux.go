@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"patchbay/internal/text/textfile"
+
 	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 )
@@ -42,9 +44,9 @@ func newRuleset(version abi) (*ruleset, error) {
 func (r *ruleset) fill(policy Policy) error {
 	hidden := hiddenPaths(policy.Hidden)
 	private, links := resolve(policy.Private)
-	granted := resolveAll(policy.Grants.Write)
+	granted := textfile.ResolveAll(policy.Grants.Write...)
 	for _, link := range links {
-		if withinAny(link, granted) && !withinAny(link, hidden) {
+		if textfile.WithinAny(granted, link) && !textfile.WithinAny(hidden, link) {
 			return fmt.Errorf("its private folder is behind the link %s, which it could change; remove that", link)
 		}
 	}
@@ -60,7 +62,7 @@ func (r *ruleset) fill(policy Policy) error {
 // below returns the paths that lie strictly below folder.
 func below(folder string, paths []string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		return path == folder || !within(path, folder)
+		return path == folder || !textfile.Within(folder, path)
 	})
 }
 
@@ -71,11 +73,8 @@ func (r *ruleset) addSystem(hidden []string) error {
 			return err
 		}
 	}
-	// Some systems keep homes below /usr or /opt.
-	if home, err := os.UserHomeDir(); err == nil {
-		hidden = slices.Concat(hidden, resolveAll([]string{home}))
-	}
-	for _, path := range resolveAll(SystemPaths()) {
+	hidden = slices.Concat(hidden, []string{personsHome()})
+	for _, path := range systemFolders() {
 		if err := r.addTree(path, readRights, below(path, hidden)); err != nil {
 			return err
 		}
@@ -86,11 +85,11 @@ func (r *ruleset) addSystem(hidden []string) error {
 // addDefaults adds what is read without a grant. A link inside the project or a writable folder widens nothing.
 func (r *ruleset) addDefaults(policy Policy, hidden []string) error {
 	listed := slices.Concat(policy.Readable, policy.Exempt)
-	untrusted := resolveAll(slices.Concat(listed, policy.Grants.Write, []string{policy.Private}))
+	untrusted := textfile.ResolveAll(slices.Concat(listed, policy.Grants.Write, []string{policy.Private})...)
 	for _, path := range listed {
 		resolved, links := resolve(path)
 		planted := slices.ContainsFunc(links, func(link string) bool {
-			return withinAny(link, untrusted) && mayBePlanted(link)
+			return textfile.WithinAny(untrusted, link) && mayBePlanted(link)
 		})
 		if planted || !filepath.IsAbs(path) {
 			continue
@@ -116,7 +115,7 @@ func (r *ruleset) addGrants(paths []string, rights uint64, hidden []string) erro
 			return fmt.Errorf("the grant of %s now leads to %s, through the link %s; "+
 				"remove the link, or grant the real path in its place", path, resolved, links[at])
 		}
-		if withinAny(resolved, hidden) {
+		if textfile.WithinAny(hidden, resolved) {
 			return fmt.Errorf("%s is hidden from every confined server; remove that grant", path)
 		}
 		if _, err := os.Lstat(resolved); err != nil {
@@ -133,7 +132,7 @@ func (r *ruleset) addGrants(paths []string, rights uint64, hidden []string) erro
 // addTree allows a path, less what is hidden. A rule covers all below it and cannot be narrowed, so a folder that holds
 // something hidden gets no rule, and its other entries each get their own.
 func (r *ruleset) addTree(path string, rights uint64, hidden []string) error {
-	if withinAny(path, hidden) {
+	if textfile.WithinAny(hidden, path) {
 		return nil
 	}
 	inside := below(path, hidden)

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 
+	"patchbay/internal/text/textfile"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -131,7 +133,7 @@ func (s supervisor) use(c call, name fileName, folders []string, apply func(path
 	}
 	pinned := "/proc/self/fd/" + strconv.Itoa(fd)
 	location, err := os.Readlink(pinned)
-	if err != nil || !withinAny(location, folders) {
+	if err != nil || !textfile.WithinAny(folders, location) {
 		return unix.EPERM
 	}
 	return apply(pinned)

@@ -8,13 +8,11 @@ import (
 	"strings"
 
 	"patchbay/internal/sys/envvars"
+	"patchbay/internal/sys/network"
 )
 
 // systemDevices are what every confined program writes as well.
 const systemDevices = "/dev/null /dev/zero /dev/full /dev/random /dev/urandom"
-
-// certificateVariables name files of certificates that the person trusts.
-const certificateVariables = "SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE"
 
 // networkPaths returns what name lookup and certificates need from outside the system's folders.
 func networkPaths(env envvars.Map) []string {
@@ -24,7 +22,7 @@ func networkPaths(env envvars.Map) []string {
 		resolver = folder
 	}
 	paths := []string{resolver}
-	for name := range strings.FieldsSeq(certificateVariables) {
+	for _, name := range network.CertificateNames() {
 		// Only the person's own value counts. An entry could name any file.
 		if value := os.Getenv(name); value == env.Get(name) {
 			paths = append(paths, filepath.SplitList(value)...)

@@ -3,6 +3,7 @@ package textfile
 import (
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 const maxLinkHops = 40
@@ -12,6 +13,15 @@ const maxLinkHops = 40
 func Resolve(path string) string {
 	hops := maxLinkHops
 	return resolve(path, &hops)
+}
+
+// ResolveAll is Resolve for several paths.
+func ResolveAll(paths ...string) []string {
+	resolved := make([]string, len(paths))
+	for i, path := range paths {
+		resolved[i] = Resolve(path)
+	}
+	return resolved
 }
 
 // resolve counts the links that it follows down from hops, so that a loop of links ends.
@@ -36,10 +46,15 @@ func resolve(path string, hops *int) string {
 	return resolve(target, hops)
 }
 
-// Within reports whether path is dir or lies below it, by their names alone.
+// Within reports whether path is dir or lies below it, by their names alone. Nothing is within "".
 func Within(dir, path string) bool {
 	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
+	return dir != "" && err == nil && filepath.IsLocal(relative)
+}
+
+// WithinAny reports whether path is within one of dirs.
+func WithinAny(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
 }
 
 // IsFile reports whether a path leads to a regular file.
