@@ -102,7 +102,7 @@ func runConfine(console *console, work *workspace.Workspace, name string, opts c
 // explainUnsupported leaves out the advice for a server that is confined already, since nothing has been saved.
 func explainUnsupported(name string, err error) error {
 	if unsupported, ok := errors.AsType[*confine.UnsupportedError](err); ok {
-		return fmt.Errorf("%q cannot be confined like that here, so nothing has changed: %s", name, unsupported.Reason)
+		return fmt.Errorf("%q cannot be confined here, so nothing has changed: %s", name, unsupported.Reason)
 	}
 	return err
 }

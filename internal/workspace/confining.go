@@ -60,7 +60,7 @@ func (c *Consent) Widen(name string, more confine.Grants) error {
 	if err != nil {
 		return err
 	}
-	if err := confine.Check(server.Entry.Confinement.Grants.With(more)); err != nil {
+	if err := confine.Check(); err != nil {
 		return err
 	}
 	return c.changeConfinement(server.Entry, func(policy trust.Policy) error {
@@ -88,7 +88,7 @@ func (c *Consent) PrepareGrants(entry config.Entry, grants confine.Grants) (conf
 	if err != nil {
 		return confine.Grants{}, err
 	}
-	return grants, confine.Check(grants)
+	return grants, confine.Check()
 }
 
 // changeConfinement saves a change, and ends a shared process that reaches what the server no longer should.

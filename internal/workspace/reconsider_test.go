@@ -19,7 +19,7 @@ func withdrawals() map[string]func(*testing.T, *workspace.Workspace) {
 			Must(t, other.Consent.Revoke(other.Policy().Permissions()))
 		},
 		"confined": func(t *testing.T, other *workspace.Workspace) {
-			if err := confine.Check(confine.Grants{}); err != nil {
+			if err := confine.Check(); err != nil {
 				t.Skip(err)
 			}
 			Must(t, other.Consent.Confine("s", confine.Grants{}))

@@ -95,6 +95,9 @@ func (r callRule) instructions() []bpf.Instruction {
 
 // program allows the calls that no rule names. Another architecture's calls have other numbers, so they end the
 // process. Calls above the last that was reviewed look unknown, and that takes in those of x32.
+//
+// go-seccomp-bpf could assemble most of this. But it fills its tables of calls when it is loaded, which costs every
+// command 165 KB and 0.3 ms, and version 1.6 has no name for file_setattr.
 func program(rules []callRule) []bpf.Instruction {
 	all := []bpf.Instruction{
 		bpf.LoadAbsolute{Off: archOffset, Size: wordBytes},

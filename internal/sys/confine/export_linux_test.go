@@ -5,14 +5,12 @@ package confine
 import (
 	"os/exec"
 
-	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
-
 	"patchbay/internal/sys/proc"
 )
 
 // KernelVersion returns this kernel's version of Landlock.
 func KernelVersion() (int, error) {
-	version, err := usableABI(landlock.LandlockGetABIVersion())
+	version, err := usableABI(landlockVersion())
 	return int(version), err
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 )
 
@@ -24,20 +23,22 @@ const (
 )
 
 const (
-	readRights = landlock.AccessFSExecute | landlock.AccessFSReadFile | landlock.AccessFSReadDir
-	// writeRights leaves out the making of devices.
-	writeRights = readRights | landlock.AccessFSWriteFile | landlock.AccessFSTruncate | landlock.AccessFSRefer |
-		landlock.AccessFSRemoveDir | landlock.AccessFSRemoveFile | landlock.AccessFSMakeDir |
-		landlock.AccessFSMakeReg | landlock.AccessFSMakeSock | landlock.AccessFSMakeFifo | landlock.AccessFSMakeSym
+	readRights = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_READ_DIR
 	// fileRights are the only ones that Landlock takes for what is not a folder.
-	fileRights = landlock.AccessFSExecute | landlock.AccessFSReadFile | landlock.AccessFSWriteFile |
-		landlock.AccessFSTruncate
+	fileRights = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE |
+		unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	writeRights = readRights | fileRights | unix.LANDLOCK_ACCESS_FS_REFER |
+		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE | unix.LANDLOCK_ACCESS_FS_MAKE_DIR |
+		unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO |
+		unix.LANDLOCK_ACCESS_FS_MAKE_SYM
+	// deviceRights are never granted.
+	deviceRights = unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
 )
 
 // Check returns an *UnsupportedError if this kernel cannot confine. Only a start shows whether the system allows the
 // namespace that granted hosts need.
-func Check(Grants) error {
-	_, err := usableABI(landlock.LandlockGetABIVersion())
+func Check() error {
+	_, err := usableABI(landlockVersion())
 	return err
 }
 
@@ -61,13 +62,13 @@ func usableABI(version int, err error) (abi, error) {
 
 // controlled returns what Landlock is to refuse unless a rule allows it. Sockets and the ioctls of devices are left
 // to the filter, which treats them alike on every kernel.
-func (a abi) controlled() landlock.RulesetAttr {
-	attr := landlock.RulesetAttr{HandledAccessFS: writeRights | landlock.AccessFSMakeChar | landlock.AccessFSMakeBlock}
+func (a abi) controlled() unix.LandlockRulesetAttr {
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: writeRights | deviceRights}
 	if a < abiTruncate {
-		attr.HandledAccessFS &^= landlock.AccessFSTruncate
+		attr.Handled_access_fs &^= unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	}
 	if a >= abiScopes {
-		attr.Scoped = landlock.ScopeSignal | landlock.ScopeAbstractUnixSocket
+		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
 	}
 	return attr
 }

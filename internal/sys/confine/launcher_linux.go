@@ -11,7 +11,6 @@ import (
 	"syscall"
 	"unsafe"
 
-	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 
@@ -94,7 +93,7 @@ func restrict() error {
 	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]); err != nil {
 		return fmt.Errorf("giving up capabilities: %w", err)
 	}
-	if err := landlock.LandlockRestrictSelf(rulesetFD, 0); err != nil {
+	if err := landlockRestrictSelf(rulesetFD); err != nil {
 		return fmt.Errorf("applying the Landlock rules: %w", err)
 	}
 	return nil

@@ -12,7 +12,6 @@ import (
 
 	"patchbay/internal/text/textfile"
 
-	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 )
 
@@ -33,11 +32,11 @@ type ruleset struct {
 
 func newRuleset(version abi) (*ruleset, error) {
 	attr := version.controlled()
-	fd, err := landlock.LandlockCreateRuleset(&attr, 0)
+	fd, err := landlockCreateRuleset(&attr)
 	if err != nil {
 		return nil, fmt.Errorf("making a Landlock ruleset: %w", err)
 	}
-	return &ruleset{file: os.NewFile(uintptr(fd), "ruleset"), controlled: attr.HandledAccessFS}, nil
+	return &ruleset{file: os.NewFile(uintptr(fd), "ruleset"), controlled: attr.Handled_access_fs}, nil
 }
 
 // fill adds the rules of a policy.
@@ -180,8 +179,8 @@ func addRule(rulesetFD int, path string, rights uint64) error {
 	if info.Mode&unix.S_IFMT != unix.S_IFDIR {
 		rights &= fileRights
 	}
-	rule := landlock.PathBeneathAttr{AllowedAccess: rights, ParentFd: fd}
-	if err := landlock.LandlockAddPathBeneathRule(rulesetFD, &rule, 0); err != nil {
+	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)}
+	if err := landlockAddRule(rulesetFD, &rule); err != nil {
 		return fmt.Errorf("allowing %s: %w", path, err)
 	}
 	return nil

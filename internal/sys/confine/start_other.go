@@ -10,11 +10,11 @@ import (
 )
 
 // Check returns an *UnsupportedError, since only Linux can confine.
-func Check(Grants) error {
+func Check() error {
 	return &UnsupportedError{Reason: "only Linux on amd64 or arm64 can do that", Advice: liftAdvice}
 }
 
 // Start starts nothing, and returns the error of Check.
-func Start(_ *proc.Watchdog, _ *exec.Cmd, policy Policy, _ egress.Options) (*Process, error) {
-	return nil, Check(policy.Grants)
+func Start(_ *proc.Watchdog, _ *exec.Cmd, _ Policy, _ egress.Options) (*Process, error) {
+	return nil, Check()
 }

@@ -25,7 +25,7 @@ const (
 
 // withRecordedServer returns a machine that can confine, with the server "s" in a file.
 func withRecordedServer(t *testing.T, file string) machine {
-	if err := confine.Check(confine.Grants{}); err != nil {
+	if err := confine.Check(); err != nil {
 		t.Skip(err)
 	}
 	m := newMachine(t)

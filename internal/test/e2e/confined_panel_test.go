@@ -16,7 +16,7 @@ import (
 // withNoteReader defines a server "s" whose shell script runs the test server as $0 $1. It names ~/notes/plan.txt as
 // $NOTE, which does not show in its entry as a path.
 func (m machine) withNoteReader(file, script string) {
-	if err := confine.Check(confine.Grants{}); err != nil {
+	if err := confine.Check(); err != nil {
 		m.T.Skip(err)
 	}
 	m.Write("home/notes/plan.txt", "the-private-plan\n")

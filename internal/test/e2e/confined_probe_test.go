@@ -33,7 +33,7 @@ func (m machine) probe() prober.Outcomes {
 }
 
 func TestConfinedServerFailsAtAllThatItCanDoUnconfined(t *testing.T) {
-	if err := confine.Check(confine.Grants{}); err != nil {
+	if err := confine.Check(); err != nil {
 		t.Skip(err)
 	}
 	m := newMachine(t)

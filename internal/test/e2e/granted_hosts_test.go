@@ -28,7 +28,7 @@ func inUserNamespace(cmd *exec.Cmd) *exec.Cmd {
 
 // machineWithGetter has the server "s", whose tool "get" fetches an address. Its entry has the variables in env.
 func machineWithGetter(t *testing.T, env string) machine {
-	if err := confine.Check(confine.Grants{}); err != nil {
+	if err := confine.Check(); err != nil {
 		t.Skip(err)
 	}
 	if err := inUserNamespace(exec.Command("true")).Run(); err != nil {

@@ -40,22 +40,8 @@ func (a adviser) assess(grant denial.Grant, origin string) choice {
 	if err != nil {
 		return choice{grant: grant, origin: origin, fault: err}
 	}
-	ofProject := a.hazards(confine.Grants{})
-	isOfProject := func(hazard string) bool { return slices.Contains(ofProject, hazard) }
-	own := slices.DeleteFunc(a.hazards(resolved), isOfProject)
-	return choice{grant: denial.Split(resolved)[0], origin: origin, hazard: strings.Join(own, " ")}
-}
-
-func (a adviser) hazards(grants confine.Grants) []string {
-	return reach.Hazards(grants, a.home, a.entry.Place.Project)
-}
-
-// projectHazards is empty for a server that does not read the project.
-func (a adviser) projectHazards() []string {
-	if a.entry.Confined(confine.Grants{}, "").Confinement.Project == "" {
-		return nil
-	}
-	return a.hazards(confine.Grants{})
+	hazards := reach.Hazards(resolved, a.home, a.entry.Place.Project)
+	return choice{grant: denial.Split(resolved)[0], origin: origin, hazard: strings.Join(hazards, " ")}
 }
 
 func (c choice) isHarmless() bool { return c.hazard == "" && c.fault == nil }

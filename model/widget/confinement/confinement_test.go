@@ -79,7 +79,7 @@ func (f *fixture) server(name string) *workspace.Server {
 }
 
 func (f *fixture) services() confinement.Services {
-	return confinement.Services{Consent: f, Hub: f, Check: func(confine.Grants) error { return f.unsupported }}
+	return confinement.Services{Consent: f, Hub: f, Check: func() error { return f.unsupported }}
 }
 
 func (f *fixture) show(dialog confinement.Model) *panel.Driver {

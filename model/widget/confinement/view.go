@@ -72,9 +72,6 @@ func (m Model) addIntroduction(page *ui.Page) {
 	if m.unsupported != nil {
 		page.Line(ui.Error(cannotConfine(m.unsupported).Error()))
 	}
-	for _, warning := range m.warnings {
-		views.Warning(page, sanitize.Strict(warning))
-	}
 }
 
 // targetWidth is that of the longest path or host that leaves room for its origin.

@@ -24,14 +24,13 @@ type Consent interface {
 type Services struct {
 	Consent Consent
 	Hub     Hub
-	// Check says why this system cannot enforce grants, or returns nil. It may block.
-	Check func(confine.Grants) error
+	// Check says why this system cannot confine, or returns nil.
+	Check func() error
 }
 
 // prepared brings the choices for a server.
 type prepared struct {
-	choices  []choice
-	warnings []string
+	choices []choice
 	// unsupported says why this system cannot confine at all.
 	unsupported error
 }
@@ -69,8 +68,7 @@ func (m Model) prepare() tea.Msg {
 	network := []choice{a.assess(denial.Grant{Kind: denial.Network}, "")}
 	return prepared{
 		choices:     distinct(a.granted(), a.refused(denials), a.proposed(), network),
-		warnings:    a.projectHazards(),
-		unsupported: m.services.Check(confine.Grants{}),
+		unsupported: m.services.Check(),
 	}
 }
 
