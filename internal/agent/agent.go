@@ -99,8 +99,9 @@ type Request struct {
 	Resume *Resume
 	// Dismiss ends the turn where it is. The calls that wait are not run, and the model is not asked.
 	Dismiss bool
-	// Check may refuse the request once the run has its thread, before anything is stored. It may be nil.
-	Check func(thread string, state *threads.State) error
+	// StartFrom returns the state that the run goes on from, or refuses the request. It is called once the run has its
+	// thread, before anything is stored. If it is nil, the run goes on from the latest state.
+	StartFrom func(thread string, latest *threads.State) (*threads.State, error)
 	// Queue holds what the person sends while the run is under way. It may be nil.
 	Queue Queue
 	// RecoverOnly closes the calls that a dead run had started, and goes no further.

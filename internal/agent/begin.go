@@ -86,8 +86,9 @@ func (r *Run) loadState(ctx context.Context, store *threads.Store) error {
 	if err != nil {
 		return err
 	}
-	if r.Check != nil {
-		if err := r.Check(r.Thread, state); err != nil {
+	if r.StartFrom != nil {
+		state, err = r.StartFrom(r.Thread, state)
+		if err != nil {
 			return err
 		}
 	}

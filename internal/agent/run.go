@@ -55,6 +55,8 @@ func (r *Run) Finish(ctx context.Context) (Outcome, error) {
 
 	r.operator = fault.OperatorOf(ctx)
 	err := r.work(ctx)
+	// A run from an earlier checkpoint that has stored nothing leaves the thread as it was.
+	r.State = r.State.Latest()
 
 	outcome := Outcome{Waiting: r.State.Waiting(), Usage: r.usage}
 	status := threads.Idle
@@ -156,7 +158,7 @@ func (r *Run) store(step threads.Step) error {
 	step = step.Masked(r.mask)
 	r.stepMu.Lock()
 	defer r.stepMu.Unlock()
-	step.Seq = len(r.State.Steps)
+	step = r.State.Place(step)
 	if err := r.lease.Append(step); err != nil {
 		return err
 	}

@@ -100,12 +100,6 @@ func runServe(ctx context.Context, a *app, opts serveOptions) error {
 		return errors.Join(err, listener.Close())
 	}
 	go releaseMemoryOnceStarted(ctx, work.Hub)
-	go serve.IdleThreads{
-		Store:    store,
-		Agent:    assembled.Agent.ID,
-		Lifetime: a.folder.Limits.ThreadLifetime(),
-		OnDelete: sandbox.StorageOf(work.Home, assembled.Agent.ID).DeleteThread,
-	}.Sweep(ctx)
 	if pool := assembled.Agent.Sandboxes; pool != nil {
 		go sweepSandboxes(ctx, pool, store)
 	}
@@ -114,18 +108,19 @@ func runServe(ctx context.Context, a *app, opts serveOptions) error {
 	log, endLog := startServeLog(a.console)
 	defer endLog()
 	return serve.Serve(ctx, listener, serve.Options{
-		Agent:        assembled.Agent,
-		Store:        store,
-		Identity:     identity,
-		Origins:      opts.origins,
-		MaxRuns:      opts.maxRuns,
-		RunTimeout:   opts.runTimeout,
-		DrainTimeout: opts.drain,
-		OnDelete:     sandbox.StorageOf(work.Home, assembled.Agent.ID).DeleteThread,
-		Mask:         work.Secrets.String,
-		Log:          log,
-		Metrics:      metrics,
-		Workspace:    work,
+		Agent:          assembled.Agent,
+		Store:          store,
+		Identity:       identity,
+		Origins:        opts.origins,
+		MaxRuns:        opts.maxRuns,
+		RunTimeout:     opts.runTimeout,
+		DrainTimeout:   opts.drain,
+		ThreadLifetime: a.folder.Limits.ThreadLifetime(),
+		OnDelete:       sandbox.StorageOf(work.Home, assembled.Agent.ID).DeleteThread,
+		Mask:           work.Secrets.String,
+		Log:            log,
+		Metrics:        metrics,
+		Workspace:      work,
 	})
 }
 

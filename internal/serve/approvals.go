@@ -1,14 +1,11 @@
 package serve
 
 import (
-	"errors"
 	"log/slog"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/tidwall/gjson"
 
 	"patchbay/internal/agent"
 	"patchbay/internal/agent/threads"
@@ -48,7 +45,7 @@ func mayDecide(operator Caller, thread threads.Thread) bool {
 
 // listApprovals returns what waits for this operator, the longest wait first.
 func (s *server) listApprovals(r request) error {
-	offset, limit, err := readApprovalsPage(r)
+	asked, err := r.queryPage(defaultApprovalsLimit)
 	if err != nil {
 		return err
 	}
@@ -58,7 +55,7 @@ func (s *server) listApprovals(r request) error {
 	}
 	bodies := []approvalBody{}
 	for _, thread := range candidates {
-		if len(bodies)-offset == limit {
+		if len(bodies)-asked.offset == asked.limit {
 			break
 		}
 		state, err := s.loadState(r.Context(), thread)
@@ -69,24 +66,8 @@ func (s *server) listApprovals(r request) error {
 			bodies = append(bodies, approvalBodyOf(thread, plan))
 		}
 	}
-	writeJSON(r.response, http.StatusOK, bodies[min(offset, len(bodies)):])
+	writeJSON(r.response, http.StatusOK, bodies[min(asked.offset, len(bodies)):])
 	return nil
-}
-
-func readApprovalsPage(r request) (offset, limit int, err error) {
-	query := r.URL.Query()
-	var offsetErr, limitErr error
-	limit = defaultApprovalsLimit
-	if query.Has("limit") {
-		limit, limitErr = strconv.Atoi(query.Get("limit"))
-	}
-	if query.Has("offset") {
-		offset, offsetErr = strconv.Atoi(query.Get("offset"))
-	}
-	if errors.Join(offsetErr, limitErr) != nil || offset < 0 || limit < 1 || limit > maxSearchLimit {
-		return 0, 0, invalid("limit is from 1 to %d, and offset is 0 or more", maxSearchLimit)
-	}
-	return offset, limit, nil
 }
 
 func approvalBodyOf(thread threads.Thread, plan *threads.Plan) approvalBody {
@@ -127,10 +108,7 @@ func (s *server) decideApproval(r request) error {
 		close(stored)
 	}
 	// The owner's page may join the run, and nobody knows which modes it will want.
-	modes, err := readStreamModes(gjson.Parse(`["values", "updates", "messages-tuple"]`))
-	if err != nil {
-		return err
-	}
+	modes := streamModes{values: true, updates: true, messages: true, tools: true, custom: true}
 	r.caller = Caller{Subject: thread.Owner}
 	live, err := s.beginRun(r, runOrder{
 		thread:  thread,

@@ -4,20 +4,27 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"patchbay/internal/sys/notify"
 )
 
-// restFactor keeps erasing, which stops every write to the store, to about a twentieth of the time.
-const restFactor = 20
+const (
+	// restFactor keeps erasing, which stops every write to the store, to about a twentieth of the time.
+	restFactor = 20
+	// laterInterval is how often a pass is made for the deletions that nobody has asked for.
+	laterInterval = time.Hour
+)
 
 // eraser clears the store of the last traces of deleted threads, in the background. One pass serves any number of
 // deletions.
 type eraser struct {
 	erase func(context.Context) error
 	// due holds a value while a pass has been requested and has not begun.
-	due      chan struct{}
+	due chan struct{}
+	// owed means that there has been a deletion of any kind since the last pass began.
+	owed     atomic.Bool
 	stopping chan struct{}
 	worker   sync.WaitGroup
 }
@@ -30,16 +37,20 @@ func startEraser(erase func(context.Context) error) *eraser {
 
 // request asks for a pass, and does not wait for it.
 func (e *eraser) request() {
+	e.requestLater()
 	notify.Poke(e.due)
 }
 
-// stop ends the background work, and then makes the pass that is still due, if there is one.
+// requestLater asks for a pass within laterInterval. Runs with no thread would otherwise keep the eraser at work.
+func (e *eraser) requestLater() {
+	e.owed.Store(true)
+}
+
+// stop ends the background work, and then makes the pass that is still owed, if there is one.
 func (e *eraser) stop() {
 	close(e.stopping)
 	e.worker.Wait()
-	if len(e.due) > 0 {
-		e.makePass()
-	}
+	e.makePass()
 }
 
 func (e *eraser) work() {
@@ -48,6 +59,7 @@ func (e *eraser) work() {
 		case <-e.stopping:
 			return
 		case <-e.due:
+		case <-time.After(laterInterval):
 		}
 		began := time.Now()
 		e.makePass()
@@ -60,7 +72,12 @@ func (e *eraser) work() {
 	}
 }
 
+// makePass does nothing unless a pass is owed.
 func (e *eraser) makePass() {
+	owed := e.owed.Swap(false)
+	if !owed {
+		return
+	}
 	if err := e.erase(context.Background()); err != nil {
 		slog.Warn("cannot erase deleted threads", "error", err)
 	}

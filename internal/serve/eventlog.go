@@ -51,7 +51,7 @@ func sendValues(log *eventLog, state *threads.State) {
 	// Steps and messages are only ever appended, so the copy can share them.
 	snapshot := *state
 	snapshot.Open = slices.Clone(state.Open)
-	log.add(event{Event: threads.Event{Name: string(valuesEvent), Steps: len(state.Steps)}, state: &snapshot})
+	log.add(event{Event: threads.Event{Name: string(valuesEvent), Steps: state.Checkpoint()}, state: &snapshot})
 }
 
 func (l *eventLog) add(e event) {

@@ -187,7 +187,8 @@ func (f *streamFollower) sendOutcome(ctx context.Context) error {
 		text = appendEvent(text, valuesEvent, encode(wholeValuesOf(f.run.Thread, state)), 0)
 	}
 	if report.Failure != nil {
-		text = appendEvent(text, errorEvent, encode(report.Failure), 0)
+		last := report.Failure.asEvent()
+		text = appendEvent(text, eventName(last.Name), last.Data, 0)
 	}
 	f.out.write(text)
 	return nil
@@ -236,17 +237,17 @@ func (f *streamFollower) dataOf(ctx context.Context, e event) ([]byte, error) {
 	if e.state != nil {
 		return encode(wholeValuesOf(f.run.Thread, e.state)), nil
 	}
-	if f.loaded == nil || len(f.loaded.Steps) < e.Steps {
+	if f.loaded == nil || len(f.loaded.Log) < e.Steps {
 		loaded, err := f.server.loadState(ctx, threads.Thread{ID: f.run.Thread})
 		if err != nil {
 			return nil, err
 		}
 		f.loaded = loaded
 	}
-	if len(f.loaded.Steps) < e.Steps {
+	if len(f.loaded.Log) < e.Steps {
 		return nil, errEventsGone
 	}
-	return encode(wholeValuesOf(f.run.Thread, f.server.stateAfter(f.loaded, e.Steps))), nil
+	return encode(wholeValuesOf(f.run.Thread, f.loaded.At(e.Steps))), nil
 }
 
 // appendEvent writes a server-sent event. An id of 0 is left out.

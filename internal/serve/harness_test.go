@@ -17,6 +17,7 @@ import (
 	"patchbay/internal/agent/threads"
 	"patchbay/internal/agent/tools"
 	"patchbay/internal/settings"
+	"patchbay/internal/sys/notify"
 	. "patchbay/internal/test/kit"
 	"patchbay/internal/text/redact"
 )
@@ -39,12 +40,15 @@ func (headerIdentity) Identify(r *http.Request) (Caller, error) {
 }
 
 // scriptedModel does what the last message says, and otherwise answers "Hello there" in two pieces.
-type scriptedModel struct{}
+type scriptedModel struct {
+	// hanging gets a value, if it has room, when the model begins to hang.
+	hanging chan struct{}
+}
 
 func (scriptedModel) Name() string { return "test:scripted" }
 func (scriptedModel) Window() int  { return 100_000 }
 
-func (scriptedModel) Generate(ctx context.Context, request llm.Request, stream func(llm.Delta)) (llm.Message, error) {
+func (m scriptedModel) Generate(ctx context.Context, request llm.Request, stream func(llm.Delta)) (llm.Message, error) {
 	switch request.Messages[len(request.Messages)-1].Text {
 	case "call":
 		call := llm.Call{ID: "call-1", Name: "deploy", Arguments: `{"to":"prod"}`}
@@ -52,6 +56,7 @@ func (scriptedModel) Generate(ctx context.Context, request llm.Request, stream f
 	case "fail":
 		return llm.Message{}, errors.New("the key " + testSecret + " is wrong")
 	case "hang":
+		notify.Poke(m.hanging)
 		<-ctx.Done()
 		return llm.Message{}, context.Cause(ctx)
 	default:
@@ -63,24 +68,24 @@ func (scriptedModel) Generate(ctx context.Context, request llm.Request, stream f
 }
 
 // newTestAgent returns an agent with one tool, which needs approval.
-func newTestAgent(store *threads.Store) *agent.Agent {
+func newTestAgent(store *threads.Store, model scriptedModel) *agent.Agent {
 	deploy := tools.Tool{
 		Tool: llm.Tool{Name: "deploy"},
 		Run:  func(context.Context, tools.Call) tools.Result { return tools.Result{Text: "deployed"} },
 	}
 	return &agent.Agent{
 		ID:       testAgentID,
-		Model:    scriptedModel{}.Name,
+		Model:    model.Name,
 		Store:    func() (*threads.Store, error) { return store, nil },
 		Settings: func() settings.Settings { return settings.Settings{} },
-		Open:     func(string) (llm.Model, error) { return scriptedModel{}, nil },
+		Open:     func(string) (llm.Model, error) { return model, nil },
 		Tools:    func(threads.Thread) (tools.Set, error) { return tools.Set{Own: []tools.Tool{deploy}}, nil },
 		Ready:    func(context.Context) error { return nil },
 		Secrets:  &redact.Redactor{},
 	}
 }
 
-// testClient calls a real server, with a real store, that takes one run at a time.
+// testClient calls a real server, with a real store, that takes one run at a time unless a test changes that.
 type testClient struct {
 	t       *testing.T
 	address string
@@ -88,16 +93,19 @@ type testClient struct {
 	store   *threads.Store
 	// deleted gets the id of each thread that the server reports as deleted.
 	deleted chan string
+	hanging <-chan struct{}
+	server  *server
 }
 
-func startServer(t *testing.T) testClient {
+func startServer(t *testing.T, changes ...func(*Options)) testClient {
 	store, err := threads.Open(t.Context(), filepath.Join(t.TempDir(), "threads.db"))
 	Must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	Must(t, err)
 	deleted := make(chan string, 1)
+	model := scriptedModel{hanging: make(chan struct{}, 1)}
 	opts := Options{
-		Agent:      newTestAgent(store),
+		Agent:      newTestAgent(store, model),
 		Store:      store,
 		Identity:   headerIdentity{},
 		MaxRuns:    1,
@@ -108,13 +116,25 @@ func startServer(t *testing.T) testClient {
 			return nil
 		},
 	}
+	for _, change := range changes {
+		change(&opts)
+	}
+	s := newServer(opts)
 	ended := make(chan error)
-	go func() { ended <- Serve(t.Context(), listener, opts) }()
+	go func() { ended <- s.serve(t.Context(), listener) }()
 	t.Cleanup(func() {
 		Equal(t, <-ended, nil)
 		store.Close()
 	})
-	return testClient{t: t, address: "http://" + listener.Addr().String(), name: "ada", store: store, deleted: deleted}
+	return testClient{
+		t:       t,
+		address: "http://" + listener.Addr().String(),
+		name:    "ada",
+		store:   store,
+		deleted: deleted,
+		hanging: model.hanging,
+		server:  s,
+	}
 }
 
 // as returns a client of the same server for another caller.

@@ -3,7 +3,9 @@ package serve
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -22,39 +24,56 @@ func (s *server) addHistoryRoutes(route func(string, handler)) {
 	route("POST /threads/{id}/state", s.onThread(refuseStateChange))
 }
 
-// checkpointsOf lists the states that a thread's history shows, the oldest first. Each is known by its number of steps.
+// checkpointsOf lists the states that a thread's history shows, on all of its branches, the latest first.
 //
-// The list starts with the empty thread. A page that edits a message names the checkpoint before it, and without one
+// The list ends with the empty thread. A page that edits a message names the checkpoint before it, and without one
 // an edit of the first message would look like a new message.
-func checkpointsOf(state *threads.State) []int {
-	var checkpoints []int
-	var lastRole llm.Role
-	end := 0
-	for i, step := range state.Steps {
-		if step.Message == nil {
-			continue
+func checkpointsOf(log []threads.Step) []int {
+	ends := []int{len(log)}
+	for _, step := range log {
+		if step.From != nil {
+			ends = append(ends, endOfMessages(log, step.Seq))
 		}
-		// The results of all the calls in one answer count as one step of the graph.
-		if step.Message.Role != llm.ToolRole || lastRole != llm.ToolRole {
-			checkpoints = append(checkpoints, end)
-		}
-		lastRole = step.Message.Role
-		end = i + 1
 	}
-	return append(checkpoints, len(state.Steps))
+	shown := map[int]bool{0: true}
+	for _, end := range ends {
+		for at := end; !shown[at]; at = parentOf(log, at) {
+			shown[at] = true
+		}
+	}
+	checkpoints := slices.Sorted(maps.Keys(shown))
+	slices.Reverse(checkpoints)
+	return checkpoints
 }
 
-// parentOf returns the checkpoint before a state, or nil if the state has no messages.
-func parentOf(threadID string, state *threads.State) *checkpoint {
-	checkpoints := checkpointsOf(state)
-	if len(checkpoints) < 2 {
-		return nil
+// endOfMessages goes back from a checkpoint to the first one that has the same messages.
+func endOfMessages(log []threads.Step, checkpoint int) int {
+	for checkpoint > 0 && log[checkpoint-1].Message == nil {
+		checkpoint = log[checkpoint-1].Follows()
 	}
-	return new(checkpointAt(threadID, checkpoints[len(checkpoints)-2]))
+	return checkpoint
 }
 
+// parentOf returns the checkpoint before the last message of another, or 0 if that has no messages.
+// The results of all the calls in one answer count as one message here, since they are one step of the graph.
+func parentOf(log []threads.Step, checkpoint int) int {
+	at := endOfMessages(log, checkpoint)
+	if at == 0 {
+		return 0
+	}
+	for {
+		step := log[at-1]
+		at = endOfMessages(log, step.Follows())
+		amongResults := at > 0 && step.Message.Role == llm.ToolRole && log[at-1].Message.Role == llm.ToolRole
+		if !amongResults {
+			return at
+		}
+	}
+}
+
+// checkpointAt pads the id, because LangGraph's client compares ids as text to find the latest branch.
 func checkpointAt(threadID string, steps int) checkpoint {
-	return checkpoint{Thread: threadID, ID: strconv.Itoa(steps)}
+	return checkpoint{Thread: threadID, ID: fmt.Sprintf("%08d", steps)}
 }
 
 // readCheckpoint returns the id in any of the ways in which clients name a checkpoint, or "" if none is named.
@@ -74,7 +93,7 @@ func readCheckpoint(named gjson.Result) (string, error) {
 // stepsAt returns how many steps the thread had at a checkpoint.
 func stepsAt(state *threads.State, id string) (int, error) {
 	steps, err := strconv.Atoi(id)
-	if err != nil || steps < 0 || steps > len(state.Steps) {
+	if err != nil || steps < 0 || steps > len(state.Log) {
 		return 0, refuse(http.StatusNotFound, "this thread has no such checkpoint")
 	}
 	return steps, nil
@@ -82,12 +101,15 @@ func stepsAt(state *threads.State, id string) (int, error) {
 
 // stateBodyAt describes the thread as it was when it had so many steps.
 func stateBodyAt(thread threads.Thread, state *threads.State, steps int) stateBody {
-	if steps == len(state.Steps) {
+	if steps == state.Checkpoint() {
 		return stateBodyOf(thread, state)
 	}
 	// How the last run ended says nothing of an earlier state, and steps are stored without a time.
 	thread.Status = threads.Idle
-	body := stateBodyOf(thread, state.Earlier(steps))
+	earlier := *state.At(steps)
+	// Nothing waits in the past.
+	earlier.Plan = nil
+	body := stateBodyOf(thread, &earlier)
 	body.CreatedAt = nil
 	return body
 }
@@ -101,7 +123,7 @@ func (s *server) getStateAt(r request, thread threads.Thread) error {
 	if err != nil {
 		return err
 	}
-	latest := strconv.Itoa(len(state.Steps))
+	latest := strconv.Itoa(state.Checkpoint())
 	steps, err := stepsAt(state, cmp.Or(r.PathValue("checkpoint"), id, latest))
 	if err != nil {
 		return err
@@ -134,20 +156,19 @@ func selectCheckpoints(r request, state *threads.State) ([]int, error) {
 		return nil, invalid("limit is from 1 to %d", maxSearchLimit)
 	}
 	before, err := readCheckpoint(r.body["before"])
-	if err != nil || len(state.Steps) == 0 {
+	if err != nil || len(state.Log) == 0 {
 		return nil, err
 	}
-	checkpoints := checkpointsOf(state)
+	checkpoints := checkpointsOf(state.Log)
 	if before != "" {
 		end, err := stepsAt(state, before)
 		if err != nil {
 			return nil, err
 		}
-		// The checkpoint may have been the latest when it was read, and have moved since. Its parent never moves.
-		earlier := checkpointsOf(state.Earlier(end))
-		checkpoints = earlier[:len(earlier)-1]
+		// The checkpoint may have been the latest when it was read, and have moved back since.
+		moved := endOfMessages(state.Log, end)
+		checkpoints = slices.DeleteFunc(checkpoints, func(steps int) bool { return steps >= end || steps == moved })
 	}
-	slices.Reverse(checkpoints)
 	return checkpoints[:min(len(checkpoints), int(limit))], nil
 }
 
@@ -174,5 +195,5 @@ func writeHistory(w http.ResponseWriter, thread threads.Thread, state *threads.S
 }
 
 func refuseStateChange(request, threads.Thread) error {
-	return invalid("a thread's messages cannot be changed; start a run with a new message, or make a new thread")
+	return invalid("a thread's state cannot be written; to edit a message, start a run from the checkpoint before it")
 }

@@ -25,19 +25,19 @@ func TestTheHistoryIsAChainFromTheLatestStateToTheEmptyOne(t *testing.T) {
 	states := c.json(history, "")
 	Equal(t, states.Get("#.values.messages.#").Raw, "[4,3,2,1,0]")
 	Equal(t, states.Get("#.next").Raw, `[[],["model"],["tools"],["model"],[]]`)
-	Equal(t, states.Get("#.checkpoint.checkpoint_id").Raw, `["7","6","2","1","0"]`)
-	Equal(t, states.Get("#.parent_checkpoint.checkpoint_id").Raw, `["6","2","1","0"]`)
+	Equal(t, treeOf(states), "7<6 6<2 2<1 1<0 0")
+	Equal(t, states.Get("0.[checkpoint,parent_checkpoint].#.checkpoint_id").Raw, `["00000007","00000006"]`)
 	Equal(t, states.Get("0").Raw, c.json("GET "+thread+"/state", "").Get("@ugly").Raw)
 	Equal(t, states.Get("2").Raw, c.json("GET "+thread+"/state/2", "").Get("@ugly").Raw)
 
 	pages := []struct{ body, want string }{
-		{body: `{"limit":2}`, want: `["7","6"]`},
-		{body: `{"limit":2,"before":{"configurable":{"checkpoint_id":"6"}}}`, want: `["2","1"]`},
-		{body: `{"before":{"checkpoint_id":"3"}}`, want: `["1","0"]`},
-		{body: `{"before":"0"}`, want: `[]`},
+		{body: `{"limit":2}`, want: "7<6 6<2"},
+		{body: `{"limit":2,"before":{"configurable":{"checkpoint_id":"6"}}}`, want: "2<1 1<0"},
+		{body: `{"before":{"checkpoint_id":"3"}}`, want: "1<0 0"},
+		{body: `{"before":"0"}`, want: ""},
 	}
 	for _, page := range pages {
-		Equal(t, c.json(history, page.body).Get("#.checkpoint.checkpoint_id").Raw, page.want)
+		Equal(t, treeOf(c.json(history, page.body)), page.want)
 	}
 	Equal(t, c.status(history, `{"limit":-1}`), http.StatusUnprocessableEntity)
 	Equal(t, c.status(history, `{"metadata":{"step":1}}`), http.StatusUnprocessableEntity)
@@ -56,7 +56,7 @@ func TestAnEarlierStateHidesASecretThatWasLearntLater(t *testing.T) {
 	Lacks(t, shown, testSecret)
 }
 
-func TestARunThatWouldRewriteTheHistoryIsRefused(t *testing.T) {
+func TestARunWithFalsePremisesIsRefused(t *testing.T) {
 	c := startServer(t)
 	thread := c.addThread()
 	wait := "POST " + thread + "/runs/wait"
@@ -70,9 +70,8 @@ func TestARunThatWouldRewriteTheHistoryIsRefused(t *testing.T) {
 		name, body string
 		status     int
 	}{
-		{name: "an edit", body: `{"checkpoint":{"checkpoint_id":"0"},"input":{"messages":["a"]}}`, status: 409},
-		{name: "another answer", body: `{"checkpoint_id":"1"}`, status: 409},
-		{name: "a checkpoint in the config", body: `{"config":{"configurable":{"checkpoint_id":"1"}}}`, status: 409},
+		{name: "two checkpoints", body: `{"checkpoint":{"checkpoint_id":"0"},"checkpoint_id":"1"}`, status: 422},
+		{name: "a checkpoint in the config", body: `{"config":{"configurable":{"checkpoint_id":"9"}}}`, status: 404},
 		{name: "an unknown checkpoint", body: `{"checkpoint_id":"3"}`, status: 404},
 		{name: "a subgraph", body: `{"checkpoint":{"checkpoint_ns":"a","checkpoint_id":"2"}}`, status: 422},
 		{name: "a stored id", body: withMessages(named(`"mine"`)), status: 409},
@@ -101,6 +100,7 @@ func TestAPageMayWriteOnFromWhereItStoppedARun(t *testing.T) {
 	}{
 		{name: "a broken answer", later: threads.Fragment(llm.Message{Text: "I"}), addsMessages: true},
 		{name: "a failed call", later: &llm.Message{Role: llm.ToolRole, Failed: true}, addsMessages: true},
+		{name: "a call that has ended", later: &llm.Message{Role: llm.ToolRole}, addsMessages: true},
 		{name: "a whole answer", later: &llm.Message{Role: llm.Assistant}, addsMessages: true, want: true},
 		{name: "answering a broken answer again", later: threads.Fragment(llm.Message{Text: "I"}), want: true},
 	}
@@ -150,7 +150,7 @@ func BenchmarkHistory(b *testing.B) {
 		for range messages {
 			state.Apply(threads.Step{Message: &llm.Message{Role: llm.User, Text: strings.Repeat("word ", 100)}})
 		}
-		latest := checkpointsOf(&state)[messages+1-defaultSearchLimit:]
+		latest := checkpointsOf(state.Log)[:defaultSearchLimit]
 		b.Run(fmt.Sprint(messages), func(b *testing.B) {
 			for b.Loop() {
 				Must(b, writeHistory(&httptest.ResponseRecorder{}, threads.Thread{Metadata: "{}"}, &state, latest))

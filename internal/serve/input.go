@@ -48,7 +48,7 @@ func readRunRequest(r request) (agent.Request, error) {
 		return agent.Request{}, err
 	}
 	assumed, err := readPremises(r, asked.Input)
-	asked.Check = assumed.check
+	asked.StartFrom = assumed.startFrom
 	return asked, err
 }
 
@@ -243,5 +243,6 @@ func readImage(part gjson.Result) (llm.Image, error) {
 	if !usable {
 		return llm.Image{}, invalid("content holds text, and images as data: URLs of at most 5 MiB")
 	}
+	image.AsBlock = part.Get("data").Exists()
 	return image, nil
 }

@@ -10,9 +10,12 @@ import (
 	. "patchbay/internal/test/kit"
 )
 
+const (
+	pixelData = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+	pixel     = "data:image/png;base64," + pixelData
+)
+
 func TestEachSpellingOfAPersonsMessageIsRead(t *testing.T) {
-	const pixel = "data:image/png;base64," +
-		"iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 	cases := []struct {
 		name, message, text string
 		images              int
@@ -129,4 +132,14 @@ func TestACallerCannotForgeTheVerifiedPartOfTheContext(t *testing.T) {
 			Equal(t, got, c.want)
 		})
 	}
+}
+
+func TestAnImageComesBackInTheFormInWhichItWasSent(t *testing.T) {
+	c := startServer(t)
+	thread := c.addThread()
+	const parts = `[{"type":"text","text":"hi"},{"type":"image_url","image_url":{"url":"` + pixel + `"}},` +
+		`{"type":"image","mimeType":"image/png","data":"` + pixelData + `"}]`
+	c.text("POST "+thread+"/runs/wait", `{"input":{"messages":[["user",`+parts+`]]}}`)
+	Equal(t, c.json("GET "+thread, "").Get("values.messages.0.content").Raw, parts)
+	Equal(t, c.json("POST /threads/search", "").Get("0.values.messages.0.content").Raw, `"hi"`)
 }

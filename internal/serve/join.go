@@ -10,8 +10,8 @@ import (
 	"patchbay/internal/agent/threads"
 )
 
-// joinPollInterval is how often the store is asked about a run on another replica.
-const joinPollInterval = 200 * time.Millisecond
+// pollInterval is how often the store is asked about a run on another replica.
+const pollInterval = 200 * time.Millisecond
 
 // sendResult answers with one JSON object, once a run of this process has ended.
 func (s *server) sendResult(r request, live *liveRun) {
@@ -68,7 +68,7 @@ func (s *server) awaitOutcome(ctx context.Context, run threads.RunRecord) (*thre
 		run, err = s.pollRun(ctx, run)
 	}
 	if errors.Is(err, threads.ErrNoRun) {
-		gone := &runError{Error: "RunError", Message: "the run has ended, and has been deleted"}
+		gone := &runError{Error: failedError, Message: "the run has ended, and has been deleted"}
 		return &threads.State{}, runReport{Failure: gone}, nil
 	}
 	if err != nil {
@@ -80,16 +80,17 @@ func (s *server) awaitOutcome(ctx context.Context, run threads.RunRecord) (*thre
 	}
 	if run.Lost {
 		message := "run " + run.ID + " was lost with its server; a run with no input goes on from its last step"
-		return state, runReport{Failure: &runError{Error: "RunError", Message: message}}, nil
+		return state, runReport{Failure: &runError{Error: failedError, Message: message}}, nil
 	}
 	var report runReport
 	err = json.Unmarshal([]byte(run.Report), &report)
-	return s.stateAfter(state, run.Steps), report, err
+	// A thread that has just been deleted has no steps.
+	return state.At(min(run.Steps, len(state.Log))), report, err
 }
 
 // pollRun reads a run's record again, after a pause.
 func (s *server) pollRun(ctx context.Context, run threads.RunRecord) (threads.RunRecord, error) {
-	if err := await(ctx, time.After(joinPollInterval)); err != nil {
+	if err := await(ctx, time.After(pollInterval)); err != nil {
 		return run, err
 	}
 	// A server that stops does not wait for the runs of others. Its callers can join them elsewhere.
@@ -99,22 +100,12 @@ func (s *server) pollRun(ctx context.Context, run threads.RunRecord) (threads.Ru
 	return s.Store.GetRun(ctx, run.ID)
 }
 
-// stateAfter returns a thread as it was after so many steps.
-func (s *server) stateAfter(state *threads.State, steps int) *threads.State {
-	if steps >= len(state.Steps) {
-		return state
-	}
-	earlier := &threads.State{Steps: state.Steps[:steps]}
-	// Masked adds the steps up anew.
-	return earlier.Masked(s.Mask)
-}
-
 // breakOff ends a response that cannot be completed, in a way that the client does not take for the run's end.
 func (s *server) breakOff(r request, out *longResponse, run threads.RunRecord, cause error) {
 	// This comes first, since an abort makes it look as if the caller had left.
 	s.cancelIfCallerLeft(r, run)
 	if r.Context().Err() == nil && !errors.Is(cause, context.Canceled) {
-		slog.Warn("cannot follow a run", "run", run.ID, "error", cause)
+		slog.Warn("cannot follow a run", "run_id", run.ID, "error", cause)
 	}
 	out.abort()
 }
@@ -128,6 +119,6 @@ func (s *server) cancelIfCallerLeft(r request, run threads.RunRecord) {
 	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
 	defer cancel()
 	if _, err := s.Store.Cancel(ctx, run.Thread, run.ID); err != nil {
-		slog.Warn("cannot cancel a run whose caller has left", "run", run.ID, "error", err)
+		slog.Warn("cannot cancel a run whose caller has left", "run_id", run.ID, "error", err)
 	}
 }

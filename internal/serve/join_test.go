@@ -91,27 +91,16 @@ func TestAJoinerWhoLeavesCancelsOnlyIfAsked(t *testing.T) {
 	Eventually(t, "the cancellation", func() bool { return status() == "interrupted" })
 }
 
-func TestANewRunCanInterruptTheOneUnderWay(t *testing.T) {
-	ada := startServer(t)
-	thread := ada.addThread()
-	hanging := ada.inBackground(thread, saying("hang"))
-	with := func(name string) string { return `{"multitask_strategy":"` + name + `","input":{"messages":["hi"]}}` }
-	wait := "POST " + thread + "/runs/wait"
-	Equal(t, ada.status(wait, with("other")), http.StatusUnprocessableEntity)
-	Equal(t, ada.status(wait, with("enqueue")), http.StatusConflict)
-	Contains(t, ada.text(wait, with("interrupt")), "Hello there")
-	Equal(t, ada.json("GET "+hanging, "").Get("status").Str, "interrupted")
-	Contains(t, ada.text(wait, with("enqueue")), "Hello there")
-}
-
 func TestARunWithNoThreadLeavesOneOnlyIfAsked(t *testing.T) {
 	const input = `"input":{"messages":["hi"]}}`
 	cases := []struct {
 		name, route, body string
 		stored, found     int
+		// deleted means that a thread with text in it has gone, and is not erased at once.
+		deleted bool
 	}{
-		{name: "a result", route: "/runs/wait", body: `{` + input},
-		{name: "a stream", route: "/runs/stream", body: `{` + input},
+		{name: "a result", route: "/runs/wait", body: `{` + input, deleted: true},
+		{name: "a stream", route: "/runs/stream", body: `{` + input, deleted: true},
 		{name: "a refusal", route: "/runs/wait", body: `{"command":` + approval + `}`},
 		{name: "kept", route: "/runs/wait", body: `{"on_completion":"keep",` + input, stored: 1, found: 1},
 		{name: "resumable for a while", route: "/runs/stream", body: `{"stream_resumable":true,` + input, stored: 1},
@@ -123,6 +112,7 @@ func TestARunWithNoThreadLeavesOneOnlyIfAsked(t *testing.T) {
 			all, err := ada.store.List(Context(t))
 			Must(t, err)
 			Equal(t, len(all), c.stored)
+			Equal(t, ada.server.eraser.owed.Load(), c.deleted)
 			Equal(t, len(ada.json("POST /threads/search", "").Array()), c.found)
 		})
 	}

@@ -42,11 +42,8 @@ func (s *server) beginRun(r request, order runOrder) (*liveRun, error) {
 	if err := s.takeRunSlot(); err != nil {
 		return nil, err
 	}
-	tooLong := fault.Public(fault.Timeout, fmt.Errorf("%w of %s", errRunTimeout, s.RunTimeout))
-	ctx, cancel := context.WithTimeoutCause(s.runContext, s.RunTimeout, tooLong)
-	live, err := s.takeThread(ctx, r, order)
+	live, err := s.takeTurn(r, order)
 	if err != nil {
-		cancel()
 		s.releaseRunSlot()
 		return nil, err
 	}
@@ -61,10 +58,12 @@ func (s *server) beginRun(r request, order runOrder) (*liveRun, error) {
 	s.live.add(live)
 	operator := s.startRunLog(r, live.run, live.record.Owner)
 	go func() {
+		tooLong := fault.Public(fault.Timeout, fmt.Errorf("%w of %s", errRunTimeout, s.RunTimeout))
+		ctx, cancel := context.WithTimeoutCause(s.runContext, s.RunTimeout, tooLong)
 		defer cancel()
 		outcome, err := finishRun(fault.WithOperator(ctx, operator), live.run)
 		operator.end(outcome, err)
-		s.endRun(live, outcome, err)
+		s.endRun(live)
 	}()
 	return live, nil
 }
@@ -84,13 +83,17 @@ func (s *server) releaseRunSlot() {
 }
 
 // takeThread makes the thread if need be, and starts a run on it. A run that is refused leaves nothing behind.
-func (s *server) takeThread(ctx context.Context, r request, order runOrder) (*liveRun, error) {
+func (s *server) takeThread(r request, order runOrder) (*liveRun, error) {
+	if s.readiness.draining.Load() {
+		return nil, fmt.Errorf("%w: %w", agent.ErrNotReady, errStopping)
+	}
+	ctx := r.Context()
 	if !order.mustCreate {
 		return s.recordRun(ctx, order)
 	}
 	var err error
 	if order.temporary {
-		order.thread, err = s.Store.CreateTemporary(r.Context(), s.scopeOf(r.caller))
+		order.thread, err = s.Store.CreateTemporary(ctx, s.scopeOf(r.caller))
 	} else {
 		order.thread, err = s.addThread(r, newThread{id: order.thread.ID, reuse: true})
 	}
@@ -134,7 +137,7 @@ func (s *server) recordRun(ctx context.Context, order runOrder) (*liveRun, error
 func finishRun(ctx context.Context, run *agent.Run) (outcome agent.Outcome, err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			slog.Error("a run panicked", "run", run.ID, "panic", value, "stack", string(debug.Stack()))
+			slog.Error("a run panicked", "run_id", run.ID, "panic", value, "stack", string(debug.Stack()))
 			err = errors.New("the server has a fault")
 			run.BeforeRelease(outcome, err)
 			run.Lease().Release(threads.Failed)
@@ -148,9 +151,9 @@ func (s *server) prepareEnding(live *liveRun, outcome agent.Outcome, err error, 
 	ending, failure := s.describeEnding(live.run, outcome, err)
 	live.report.Failure = failure
 	live.log.withhold()
-	live.stream.finish(live.run, failure)
+	live.stream.finish(failure)
 
-	ending.Steps = len(live.run.State.Steps)
+	ending.Steps = live.run.State.Checkpoint()
 	ending.EventCount = live.log.count()
 	ending.Report = string(encode(live.report))
 	ending.LastEvents, _ = live.unsaved()
@@ -169,17 +172,17 @@ func (s *server) describeEnding(run *agent.Run, outcome agent.Outcome, err error
 		return ending, nil
 	case errors.Is(err, threads.ErrCancelled):
 		ending.Status = threads.RunCancelled
-		return ending, &runError{Error: "Cancelled", Message: threads.ErrCancelled.Error()}
+		return ending, &runError{Error: cancelledError, Message: threads.ErrCancelled.Error()}
 	case errors.Is(err, errRunTimeout):
 		ending.Status = threads.RunTimedOut
 	default:
 		ending.Status = threads.RunFailed
 	}
-	return ending, &runError{Error: "RunError", Message: s.Mask(messageFor(report, "run", run.ID))}
+	return ending, &runError{Error: failedError, Message: s.Mask(messageFor(report, "run", run.ID))}
 }
 
 // endRun is where every run of every route ends. The thread is free by now, and the run's readers are told last.
-func (s *server) endRun(live *liveRun, _ agent.Outcome, _ error) {
+func (s *server) endRun(live *liveRun) {
 	if live.ending.DeleteThread {
 		s.clearAwayThread(live.record.Thread)
 	}

@@ -17,9 +17,6 @@ const (
 	saveInterval = 250 * time.Millisecond
 	// maxSavedBytes is how much of one run's stream is stored.
 	maxSavedBytes = 16 << 20
-	// retention is how long a run's events are stored, and the thread of a background run that was given none.
-	retention      = 10 * time.Minute
-	expiryInterval = time.Minute
 )
 
 // liveRun is a run that is under way in this process.
@@ -109,29 +106,6 @@ func (l *liveRuns) wait(ctx context.Context) {
 	}
 }
 
-// startUpkeep stores the runs' events and deletes what has expired, until the function that it returns is called.
-func (s *server) startUpkeep() func() {
-	ctx, cancel := context.WithCancel(context.Background())
-	var workers sync.WaitGroup
-	workers.Go(func() { repeat(ctx, saveInterval, s.saveEvents) })
-	workers.Go(func() { repeat(ctx, expiryInterval, s.expire) })
-	return func() {
-		cancel()
-		workers.Wait()
-	}
-}
-
-// repeat does some work at once, and again after each interval.
-func repeat(ctx context.Context, interval time.Duration, work func(context.Context)) {
-	for ctx.Err() == nil {
-		work(ctx)
-		select {
-		case <-ctx.Done():
-		case <-time.After(interval):
-		}
-	}
-}
-
 // saveEvents stores what the resumable runs have added to their logs. After a failure the next call tries again.
 func (s *server) saveEvents(ctx context.Context) {
 	eventsByRun := map[string][]threads.Event{}
@@ -153,23 +127,5 @@ func (s *server) saveEvents(ctx context.Context) {
 	}
 	for live, size := range sizes {
 		live.markSaved(eventsByRun[live.record.ID], size)
-	}
-}
-
-func (s *server) expire(ctx context.Context) {
-	deleted, err := s.Store.Expire(ctx, s.Agent.ID, time.Now().Add(-retention))
-	if err != nil && ctx.Err() == nil {
-		slog.Warn("cannot delete the events and threads that have expired", "error", err)
-	}
-	for _, thread := range deleted {
-		s.clearAwayThread(thread)
-	}
-}
-
-// clearAwayThread removes what is left of a temporary thread that has been deleted.
-func (s *server) clearAwayThread(id string) {
-	s.eraser.request()
-	if err := s.OnDelete(id); err != nil {
-		slog.Warn("cannot delete the files of a thread", "thread", id, "error", err)
 	}
 }

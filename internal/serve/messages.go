@@ -23,7 +23,7 @@ const (
 type message struct {
 	Type             messageType      `json:"type"`
 	ID               string           `json:"id"`
-	Content          string           `json:"content"`
+	Content          content          `json:"content"`
 	AdditionalKwargs struct{}         `json:"additional_kwargs"`
 	ResponseMetadata responseMetadata `json:"response_metadata"`
 
@@ -38,6 +38,45 @@ type message struct {
 	ToolCallID string `json:"tool_call_id,omitempty"`
 	Name       string `json:"name,omitempty"`
 	Status     string `json:"status,omitempty"`
+}
+
+// content is written as a string, or as a list of parts if it has images.
+type content struct {
+	Text   string
+	Images []llm.Image
+}
+
+// contentPart has the fields of a text, of an image_url, or of an image in LangChain's own form.
+type contentPart struct {
+	Type     string   `json:"type"`
+	Text     string   `json:"text,omitempty"`
+	ImageURL imageURL `json:"image_url,omitzero"`
+	MIME     string   `json:"mimeType,omitempty"`
+	Data     string   `json:"data,omitempty"`
+}
+
+type imageURL struct {
+	URL string `json:"url"`
+}
+
+// MarshalJSON gives each image back in the form in which it came, since that is the one that the page can show.
+func (c content) MarshalJSON() ([]byte, error) {
+	if len(c.Images) == 0 {
+		return json.Marshal(c.Text)
+	}
+	var parts []contentPart
+	if c.Text != "" {
+		parts = append(parts, contentPart{Type: "text", Text: c.Text})
+	}
+	for _, image := range c.Images {
+		if image.AsBlock {
+			parts = append(parts, contentPart{Type: "image", MIME: image.MIME, Data: image.Data})
+		} else {
+			address := imageURL{URL: "data:" + image.MIME + ";base64," + image.Data}
+			parts = append(parts, contentPart{Type: "image_url", ImageURL: address})
+		}
+	}
+	return json.Marshal(parts)
 }
 
 type responseMetadata struct {
@@ -66,22 +105,22 @@ type usage struct {
 	Total  int `json:"total_tokens"`
 }
 
-// messageID names a message by its place in its thread, since only a caller's own come with an id.
-func messageID(threadID string, index int) string {
-	return fmt.Sprintf("%s-%d", threadID, index)
+// messageID names a message by its number in its thread, since only a caller's own come with an id.
+func messageID(threadID string, number int) string {
+	return fmt.Sprintf("%s-%d", threadID, number)
 }
 
 // messageOf converts the message at an index of a thread.
-func messageOf(threadID string, all []llm.Message, index int) message {
-	stored := all[index]
-	id := cmp.Or(stored.ID, messageID(threadID, index))
+func messageOf(threadID string, state *threads.State, index int) message {
+	stored := state.Messages[index]
+	id := cmp.Or(stored.ID, messageID(threadID, state.MessageNumber(index)))
 	switch stored.Role {
 	case llm.Assistant:
 		return answerOf(id, stored)
 	case llm.ToolRole:
-		return toolResultOf(id, stored, calledTool(all, index))
+		return toolResultOf(id, stored, calledTool(state.Messages, index))
 	default:
-		return message{Type: humanMessage, ID: id, Content: stored.Content()}
+		return message{Type: humanMessage, ID: id, Content: content{Text: stored.Content(), Images: stored.Images}}
 	}
 }
 
@@ -94,7 +133,7 @@ func answerOf(id string, answer llm.Message) message {
 	return message{
 		Type:             aiMessage,
 		ID:               id,
-		Content:          answer.Content(),
+		Content:          content{Text: answer.Content()},
 		ResponseMetadata: responseMetadata{Incomplete: threads.BrokeOff(answer)},
 		ToolCalls:        calls,
 		Usage:            usage{Input: tokens.Input, Output: tokens.Output, Total: tokens.Input + tokens.Output},
@@ -109,7 +148,7 @@ func toolResultOf(id string, result llm.Message, toolName string) message {
 	return message{
 		Type:       toolMessage,
 		ID:         id,
-		Content:    result.Content(),
+		Content:    content{Text: result.Content()},
 		ToolCallID: result.CallID,
 		Name:       toolName,
 		Status:     status,
@@ -139,7 +178,7 @@ func lastChunkOf(answer message, textStreamed bool) message {
 	chunk.Type = aiChunk
 	chunk.ChunkPosition = "last"
 	if textStreamed {
-		chunk.Content = ""
+		chunk.Content = content{}
 	}
 	for i, call := range answer.ToolCalls {
 		chunk.ToolCallChunks = append(chunk.ToolCallChunks, toolCallChunk{

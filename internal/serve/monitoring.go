@@ -52,10 +52,10 @@ func (s *server) newHTTPServer(handler http.Handler) *http.Server {
 
 // drain refuses new runs, and returns once the others have ended, or ctx has.
 func (s *server) drain(ctx context.Context, web *http.Server) {
-	s.readiness.draining.Store(true)
-	s.Log.Info("draining")
 	// A client that connects anew can be sent to another replica.
 	web.SetKeepAlivesEnabled(false)
+	s.readiness.draining.Store(true)
+	s.Log.Info("draining")
 	drained := make(chan struct{})
 	go func() {
 		s.Agent.Wait()

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"log/slog"
@@ -48,13 +49,13 @@ func TestALogThatNobodyReadsHoldsNothingUp(t *testing.T) {
 		_, err := io.WriteString(log, line)
 		Must(t, err)
 	}
-	go func() {
-		log.Close()
-		_ = pipe.Close()
-	}()
-	text, err := io.ReadAll(reader)
-	Must(t, err)
-	Contains(t, strings.ReplaceAll(string(text), line, ""), `"msg":"log lines dropped"`)
+	defer log.Close()
+	defer reader.Close()
+	lines := bufio.NewScanner(reader)
+	for lines.Scan() && lines.Text()+"\n" == line {
+		continue
+	}
+	Contains(t, lines.Text(), `"msg":"log lines dropped"`)
 }
 
 func BenchmarkLoggingARequest(b *testing.B) {

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -15,12 +16,11 @@ import (
 // the person writes on. The run gives such a call its true result, which is that it was not run.
 const placeholderPrefix = "do-not-render-"
 
-// premises is what a request for a run takes to be true of its thread. On LangGraph Server a request whose premises
-// do not hold would rewrite the history, which a thread here never does.
+// premises is what a request for a run takes to be true of its thread.
 type premises struct {
-	// checkpoints must each be the thread's latest.
-	checkpoints []string
-	// newIDs must belong to no message yet.
+	// checkpoint is where the run is to start, or "" for the latest one.
+	checkpoint string
+	// newIDs must belong to no message that comes before the checkpoint.
 	newIDs []string
 	// calls must have been made. They may have got their results since the page last read the thread.
 	calls []string
@@ -36,9 +36,10 @@ func readPremises(r request, input []llm.Message) (premises, error) {
 		if err != nil {
 			return premises{}, err
 		}
-		if id != "" {
-			p.checkpoints = append(p.checkpoints, id)
+		if id != "" && p.checkpoint != "" && id != p.checkpoint {
+			return premises{}, invalid("the request names two checkpoints; name one")
 		}
+		p.checkpoint = cmp.Or(p.checkpoint, id)
 	}
 	for _, message := range input {
 		if message.ID == "" {
@@ -61,20 +62,23 @@ func isPlaceholder(item gjson.Result) bool {
 	return messageType(item.Get("type").Str) == toolMessage && strings.HasPrefix(item.Get("id").Str, placeholderPrefix)
 }
 
-// check is called once the run has its thread, so that no other run can change the answer.
-func (p premises) check(threadID string, state *threads.State) error {
-	for _, id := range p.checkpoints {
-		if err := p.checkLatest(state, id); err != nil {
-			return err
-		}
+// startFrom is called once the run has its thread, so that no other run can change the answer.
+func (p premises) startFrom(threadID string, latest *threads.State) (*threads.State, error) {
+	state, err := p.chooseState(latest)
+	if err != nil {
+		return nil, err
 	}
+	return state, p.checkMessages(threadID, state)
+}
+
+func (p premises) checkMessages(threadID string, state *threads.State) error {
 	for _, id := range p.newIDs {
 		// The ids that start with the thread's are kept for the messages that come with none.
 		taken := strings.HasPrefix(id, threadID+"-") ||
 			slices.ContainsFunc(state.Messages, func(stored llm.Message) bool { return stored.ID == id })
 		if taken {
-			const format = "the message id %q is taken, and a message cannot be replaced; " +
-				"send only new messages, or no input to go on"
+			const format = "the message id %q is taken; " +
+				"send only new messages, or name the checkpoint before a message to edit it"
 			return refuse(http.StatusConflict, format, id)
 		}
 	}
@@ -91,26 +95,36 @@ func hasCall(state *threads.State, id string) bool {
 	return isOpen || slices.ContainsFunc(state.Messages, func(m llm.Message) bool { return m.CallID == id && id != "" })
 }
 
-// outdates reports whether a step makes the checkpoints before it too old for this request.
-// A page that stops a run reads the thread before the run has stored its broken answer and the failures of its calls,
+// outdates reports whether a step sets the checkpoints before it apart from the latest one, for this request.
+// A page that stops a run reads the thread before the run has stored its broken answer and the results of its calls,
 // so those do not stand in the way of a new message.
 func (p premises) outdates(step threads.Step) bool {
 	if step.Message == nil {
 		return false
 	}
-	leftByStop := threads.BrokeOff(*step.Message) || step.Message.Failed
+	leftByStop := threads.BrokeOff(*step.Message) || step.Message.Role == llm.ToolRole
 	return !leftByStop || !p.addsMessages
 }
 
-// checkLatest accepts a checkpoint that nothing has outdated.
-func (p premises) checkLatest(state *threads.State, id string) error {
-	steps, err := stepsAt(state, id)
+// chooseState returns the latest state, unless the request names a checkpoint that something has outdated.
+func (p premises) chooseState(latest *threads.State) (*threads.State, error) {
+	if p.checkpoint == "" {
+		return latest, nil
+	}
+	steps, err := stepsAt(latest, p.checkpoint)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if slices.ContainsFunc(state.Steps[steps:], p.outdates) {
-		return refuse(http.StatusConflict, "a run cannot start from an earlier checkpoint, so messages cannot be "+
-			"edited or answered again; read the thread again and send a new message, or make a new thread")
+	setsApart := func(step threads.Step) bool { return step.From != nil || p.outdates(step) }
+	if !slices.ContainsFunc(latest.Log[steps:], setsApart) {
+		return latest, nil
 	}
-	return nil
+	// Calls that were open then may have run since. Neither they nor a decision on them may be used a second time.
+	earlier := latest.At(steps)
+	passesOver := p.addsMessages && earlier.Plan == nil && len(earlier.Started) == 0
+	if len(earlier.Open) > 0 && !passesOver {
+		return nil, refuse(http.StatusConflict, "the calls at an earlier checkpoint are never run from there; "+
+			"name the checkpoint before the answer that made them")
+	}
+	return earlier, nil
 }

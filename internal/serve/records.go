@@ -5,18 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"math"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/google/uuid"
 
 	"patchbay/internal/agent/threads"
 )
-
-// cancelPollInterval is how often the store is asked whether a cancelled run has ended.
-const cancelPollInterval = 20 * time.Millisecond
 
 // runBody is a run as the API returns it.
 type runBody struct {
@@ -118,17 +113,14 @@ func (s *server) listRuns(r request, thread threads.Thread) error {
 func readRunQuery(r request) (threads.RunQuery, error) {
 	// No run is ever pending, but clients ask.
 	const pending threads.RunStatus = "pending"
-	asked := r.URL.Query()
-	limit, limitErr := strconv.Atoi(cmp.Or(asked.Get("limit"), strconv.Itoa(defaultSearchLimit)))
-	offset, offsetErr := strconv.Atoi(cmp.Or(asked.Get("offset"), "0"))
-	inRange := offset >= 0 && offset <= math.MaxInt32 && limit >= 1 && limit <= maxSearchLimit
-	if limitErr != nil || offsetErr != nil || !inRange {
-		return threads.RunQuery{}, invalid("limit is from 1 to %d, and offset is 0 or more", maxSearchLimit)
+	asked, err := r.queryPage(defaultSearchLimit)
+	if err != nil {
+		return threads.RunQuery{}, err
 	}
-	switch status := threads.RunStatus(asked.Get("status")); status {
+	switch status := threads.RunStatus(r.URL.Query().Get("status")); status {
 	case "", pending, threads.RunUnderWay, threads.RunSucceeded,
 		threads.RunFailed, threads.RunTimedOut, threads.RunCancelled:
-		return threads.RunQuery{Status: status, Offset: offset, Limit: limit}, nil
+		return threads.RunQuery{Status: status, Offset: asked.offset, Limit: asked.limit}, nil
 	default:
 		return threads.RunQuery{}, invalid("status is one of pending, running, success, error, timeout and interrupted")
 	}
@@ -159,33 +151,26 @@ func (s *server) cancelRun(r request, run threads.RunRecord) error {
 		r.response.WriteHeader(http.StatusAccepted)
 		return nil
 	}
-	if err := s.awaitRelease(r.Context(), run.Thread, run.ID); err != nil {
+	if err := s.awaitRelease(r.Context(), run); err != nil {
 		return err
 	}
 	r.response.WriteHeader(http.StatusNoContent)
 	return nil
 }
 
-// queryFlag reports whether the query turns an option on.
-func (r request) queryFlag(name string) bool {
-	on, err := strconv.ParseBool(r.URL.Query().Get(name))
-	return err == nil && on
-}
-
-// awaitRelease returns once a run has freed its thread. It polls the store for a run on another replica.
-func (s *server) awaitRelease(ctx context.Context, threadID, runID string) error {
-	if live := s.live.get(runID); live != nil {
-		return await(ctx, live.done)
-	}
+// awaitRelease returns once a run of any replica has freed its thread.
+func (s *server) awaitRelease(ctx context.Context, run threads.RunRecord) error {
 	for {
-		thread, err := s.Store.Get(ctx, threadID)
+		if err := s.pauseFor(ctx, run.ID); err != nil {
+			return err
+		}
+		thread, err := s.Store.Get(ctx, run.Thread)
 		if errors.Is(err, threads.ErrNotFound) {
 			return nil
 		}
-		if err != nil || thread.Run != runID {
+		if err != nil || thread.Run != run.ID {
 			return err
 		}
-		time.Sleep(cancelPollInterval)
 	}
 }
 

@@ -1,10 +1,13 @@
 package serve
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
+	"math"
 	"net/http"
+	"strconv"
 	"time"
 	"unicode/utf8"
 
@@ -96,4 +99,31 @@ func (r request) refuseOptions(options ...string) error {
 // isGiven is false for a member that is missing or null. Clients send null for the options that they do not use.
 func isGiven(value gjson.Result) bool {
 	return value.Type != gjson.Null
+}
+
+// queryFlag reports whether the query turns an option on.
+func (r request) queryFlag(name string) bool {
+	on, err := strconv.ParseBool(r.URL.Query().Get(name))
+	return err == nil && on
+}
+
+// page is the part of a list that a caller asks for.
+type page struct{ offset, limit int }
+
+func newPage(offset, limit int64) (page, error) {
+	if offset < 0 || offset > math.MaxInt32 || limit < 1 || limit > maxSearchLimit {
+		return page{}, invalid("limit is from 1 to %d, and offset is 0 or more", maxSearchLimit)
+	}
+	return page{offset: int(offset), limit: int(limit)}, nil
+}
+
+// queryPage reads the limit and the offset in the query.
+func (r request) queryPage(defaultLimit int) (page, error) {
+	query := r.URL.Query()
+	offset, offsetErr := strconv.ParseInt(cmp.Or(query.Get("offset"), "0"), 10, 64)
+	limit, limitErr := strconv.ParseInt(cmp.Or(query.Get("limit"), strconv.Itoa(defaultLimit)), 10, 64)
+	if offsetErr != nil || limitErr != nil {
+		return page{}, invalid("limit and offset must be whole numbers")
+	}
+	return newPage(offset, limit)
 }

@@ -14,8 +14,8 @@ type strategy string
 const (
 	rejectStrategy    strategy = "reject"
 	interruptStrategy strategy = "interrupt"
-	// These two are accepted on a thread that is free, where they make no difference.
-	enqueueStrategy  strategy = "enqueue"
+	enqueueStrategy   strategy = "enqueue"
+	// rollbackStrategy is accepted on a thread that is free, where it makes no difference.
 	rollbackStrategy strategy = "rollback"
 )
 
@@ -105,9 +105,6 @@ func (s *server) startRun(r request, how delivery) (*liveRun, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.makeWay(r, order); err != nil {
-		return nil, err
-	}
 	return s.beginRun(r, order)
 }
 
@@ -149,28 +146,7 @@ func readRunOptions(r request, how delivery) (runOptions, error) {
 	case "", rejectStrategy, interruptStrategy, enqueueStrategy, rollbackStrategy:
 		return options, nil
 	default:
-		return runOptions{}, invalid(`multitask_strategy is "reject" or "interrupt"`)
-	}
-}
-
-// makeWay applies a new run's strategy to the run that is under way on its thread, if there is one.
-func (s *server) makeWay(r request, order runOrder) error {
-	thread := order.thread
-	if thread.Run == "" {
-		return nil
-	}
-	switch order.options.Strategy {
-	case interruptStrategy:
-		if _, err := s.Store.Cancel(r.Context(), thread.ID, thread.Run); err != nil {
-			return err
-		}
-		return s.awaitRelease(r.Context(), thread.ID, thread.Run)
-	case enqueueStrategy, rollbackStrategy:
-		const format = `another run is using this thread, and patchbay cannot %s; join that run, or use "interrupt"`
-		return refuse(http.StatusConflict, format, order.options.Strategy)
-	default:
-		// The thread's lease decides, since the run may have ended by now.
-		return nil
+		return runOptions{}, invalid(`multitask_strategy is "reject", "interrupt" or "enqueue"`)
 	}
 }
 

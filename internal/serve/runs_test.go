@@ -70,7 +70,10 @@ type sentEvent struct {
 // streamEvents runs one message on a new thread, and returns the events that the server sends.
 func (c testClient) streamEvents(modes, text string) []sentEvent {
 	body := `{"stream_mode":` + modes + `,"input":{"messages":["` + text + `"]}}`
-	stream := c.text("POST "+c.addThread()+"/runs/stream", body)
+	return parseEvents(c.text("POST "+c.addThread()+"/runs/stream", body))
+}
+
+func parseEvents(stream string) []sentEvent {
 	var events []sentEvent
 	for block := range strings.SplitSeq(strings.TrimSuffix(stream, "\n\n"), "\n\n") {
 		head, data, _ := strings.Cut(block, "\ndata: ")

@@ -2,7 +2,6 @@ package serve
 
 import (
 	"cmp"
-	"math"
 	"net/http"
 	"slices"
 
@@ -38,6 +37,10 @@ func (s *server) searchThreads(r request) error {
 			}
 		}
 		bodies[i] = threadBodyOf(thread, state)
+		// The images of a thousand threads would not fit in memory, and a list shows none.
+		for j := range bodies[i].Values.Messages {
+			bodies[i].Values.Messages[j].Content.Images = nil
+		}
 	}
 	writeJSON(r.response, http.StatusOK, bodies)
 	return nil
@@ -57,10 +60,9 @@ func readQuery(r request) (threads.Query, error) {
 	if err != nil {
 		return threads.Query{}, err
 	}
-	offset := r.body["offset"].Int()
-	limit := cmp.Or(r.body["limit"].Int(), defaultSearchLimit)
-	if offset < 0 || offset > math.MaxInt32 || limit < 1 || limit > maxSearchLimit {
-		return threads.Query{}, invalid("limit is from 1 to %d, and offset is 0 or more", maxSearchLimit)
+	asked, err := newPage(r.body["offset"].Int(), cmp.Or(r.body["limit"].Int(), defaultSearchLimit))
+	if err != nil {
+		return threads.Query{}, err
 	}
 	status := threads.Status(r.body["status"].String())
 	statuses := []threads.Status{"", threads.Idle, threads.Busy, threads.Interrupted, threads.Failed}
@@ -76,8 +78,8 @@ func readQuery(r request) (threads.Query, error) {
 		Keep:      filter.matches,
 		Order:     order,
 		Ascending: r.body["sort_order"].Str == "asc",
-		Offset:    int(offset),
-		Limit:     int(limit),
+		Offset:    asked.offset,
+		Limit:     asked.limit,
 	}, nil
 }
 

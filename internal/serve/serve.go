@@ -4,6 +4,9 @@
 // on threads (threads.go and search.go) and on runs (runs.go, with input.go and stream.go). They answer with the types
 // in shapes.go and messages.go, or return an error, which response.go turns into a status.
 //
+// A run gets its thread (turns.go, premises.go), and then goes on apart from its request (lifecycle.go). It adds its
+// events to a log (eventlog.go), which any number of callers follow from memory or from the store (follow.go).
+//
 // The operator sees into it through a log (requestlog.go, runlog.go and connectors.go), metrics.go and ready.go. What
 // a caller may read of a failure is decided in failures.go.
 package serve
@@ -42,6 +45,8 @@ type Options struct {
 	RunTimeout time.Duration
 	// DrainTimeout is how long runs may go on once the server is stopping.
 	DrainTimeout time.Duration
+	// ThreadLifetime is how long a thread may go unchanged before it is deleted. With zero, none is.
+	ThreadLifetime time.Duration
 	// OnDelete is told of each thread that is deleted.
 	OnDelete func(thread string) error
 	// Mask hides secrets in errors and in threads.
@@ -59,9 +64,10 @@ type server struct {
 	// runContext is the parent of every run, because a run outlives its request unless the caller says otherwise.
 	// It ends when the time for draining is up.
 	runContext context.Context
-	// runSlots holds one value for each run that is under way.
+	// runSlots holds one value for each run that is under way, or that waits for its thread.
 	runSlots chan struct{}
 	live     liveRuns
+	queues   queues
 	eraser   *eraser
 
 	meters    *meters
@@ -70,28 +76,32 @@ type server struct {
 
 // Serve answers requests until ctx ends, and then lets the runs that are under way finish.
 func Serve(ctx context.Context, listener net.Listener, opts Options) error {
+	return newServer(opts).serve(ctx, listener)
+}
+
+func newServer(opts Options) *server {
+	return &server{Options: opts, runSlots: make(chan struct{}, opts.MaxRuns)}
+}
+
+func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	runContext, cancelRuns := context.WithCancelCause(context.Background())
 	defer cancelRuns(nil)
-	s := &server{
-		Options:    opts,
-		runContext: runContext,
-		runSlots:   make(chan struct{}, opts.MaxRuns),
-		eraser:     startEraser(opts.Store.Erase),
-	}
+	s.runContext = runContext
+	s.eraser = startEraser(s.Store.Erase)
 	defer s.eraser.stop()
 	stopMonitoring := s.startMonitoring()
 	defer stopMonitoring()
 	stopUpkeep := s.startUpkeep()
 	defer stopUpkeep()
 
-	web := s.newHTTPServer(s.logRequests(opts.Origins.allow(s.routes())))
+	web := s.newHTTPServer(s.logRequests(s.Origins.allow(s.routes())))
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 	select {
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
-		return s.shutDown(web, opts.DrainTimeout, cancelRuns)
+		return s.shutDown(web, s.DrainTimeout, cancelRuns)
 	}
 }
 
@@ -160,6 +170,6 @@ func checkHealth(w http.ResponseWriter, _ *http.Request) {
 }
 
 func refuseUnknownRoute(r request) error {
-	const served = "It serves threads, their state, and runs/wait, runs/stream and cancel on a thread"
-	return refuse(http.StatusNotFound, "patchbay does not serve %s %s. %s", r.Method, r.URL.Path, served)
+	const format = "patchbay does not serve %s %s; docs/serve.md lists its routes"
+	return refuse(http.StatusNotFound, format, r.Method, r.URL.Path)
 }

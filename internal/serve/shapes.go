@@ -24,15 +24,32 @@ type values struct {
 	Error      *runError   `json:"__error__,omitempty"`
 }
 
+// errorKind tells a run that has failed from one that was cancelled.
+type errorKind string
+
+const (
+	failedError    errorKind = "RunError"
+	cancelledError errorKind = "Cancelled"
+)
+
 type runError struct {
-	Error   string `json:"error"`
-	Message string `json:"message"`
+	Error   errorKind `json:"error"`
+	Message string    `json:"message"`
+}
+
+// asEvent returns the event that ends the stream. A page shows any error to the person, even if they have pressed Stop
+// themselves, so a cancellation is only a notice.
+func (e *runError) asEvent() threads.Event {
+	if e.Error == cancelledError {
+		return threads.Event{Name: string(noticeEvent), Data: encode(notice{Message: e.Message})}
+	}
+	return threads.Event{Name: string(errorEvent), Data: encode(e)}
 }
 
 func valuesOf(threadID string, state *threads.State) values {
 	messages := make([]message, len(state.Messages))
 	for i := range state.Messages {
-		messages[i] = messageOf(threadID, state.Messages, i)
+		messages[i] = messageOf(threadID, state, i)
 	}
 	return values{Messages: messages}
 }
@@ -128,7 +145,7 @@ func failureOf(thread threads.Thread) *runError {
 	if thread.Status != threads.Failed {
 		return nil
 	}
-	return &runError{Error: "RunError", Message: "the last run failed; a run with no input tries again"}
+	return &runError{Error: failedError, Message: "the last run failed; a run with no input tries again"}
 }
 
 // stateBody is a thread's state as the API returns it.
@@ -166,7 +183,7 @@ func stateBodyOf(thread threads.Thread, state *threads.State) stateBody {
 	next := nextNodes(state)
 	tasks := make([]task, len(next))
 	for i, name := range next {
-		tasks[i] = task{ID: messageID(thread.ID, len(state.Messages)), Name: name, Interrupts: interrupts}
+		tasks[i] = task{ID: messageID(thread.ID, state.NextMessageNumber()), Name: name, Interrupts: interrupts}
 		if failure := failureOf(thread); failure != nil {
 			tasks[i].Error = &failure.Message
 		}
@@ -178,11 +195,11 @@ func stateBodyOf(thread threads.Thread, state *threads.State) stateBody {
 		Interrupts: interrupts,
 		Metadata:   json.RawMessage(thread.Metadata),
 		CreatedAt:  new(thread.Updated.UTC()),
-		Checkpoint: checkpointAt(thread.ID, len(state.Steps)),
-		Parent:     parentOf(thread.ID, state),
+		Checkpoint: checkpointAt(thread.ID, state.Checkpoint()),
 	}
 	body.CheckpointID = body.Checkpoint.ID
-	if body.Parent != nil {
+	if len(state.Messages) > 0 {
+		body.Parent = new(checkpointAt(thread.ID, parentOf(state.Log, state.Checkpoint())))
 		body.ParentID = &body.Parent.ID
 	}
 	return body

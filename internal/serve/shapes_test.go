@@ -30,11 +30,13 @@ func TestMessagesAreWrittenAsLangChainWritesThem(t *testing.T) {
 		`{"type":"ai","id":"t-4","content":"I was","additional_kwargs":{},"response_metadata":{"incomplete":true},` +
 			`"tool_calls":[]}`,
 	}
+	state := &threads.State{}
 	for i := range all {
-		Equal(t, string(encode(messageOf("t", all, i))), want[i])
+		state.Apply(threads.Step{Message: &all[i]})
+		Equal(t, string(encode(messageOf("t", state, i))), want[i])
 	}
 
-	chunk := lastChunkOf(messageOf("t", all, 1), false)
+	chunk := lastChunkOf(messageOf("t", state, 1), false)
 	Contains(t, string(encode(chunk)), `{"type":"tool_call_chunk","id":"c2","name":"write","args":"{}","index":1}`)
 }
 
@@ -48,8 +50,8 @@ func TestAnEmptyThreadHasEmptyListsAndNotNulls(t *testing.T) {
 			`,"metadata":{},"status":"idle","config":{},"values":{"messages":[]},"error":null,"interrupts":{}}`)
 	Equal(t, string(encode(stateBodyOf(thread, &threads.State{}))),
 		`{"values":{"messages":[]},"next":[],"tasks":[],"interrupts":[],"metadata":{},"created_at":`+stamp+
-			`,"checkpoint":{"thread_id":"t","checkpoint_ns":"","checkpoint_id":"0"},"parent_checkpoint":null,`+
-			`"checkpoint_id":"0","parent_checkpoint_id":null}`)
+			`,"checkpoint":{"thread_id":"t","checkpoint_ns":"","checkpoint_id":"00000000"},"parent_checkpoint":null,`+
+			`"checkpoint_id":"00000000","parent_checkpoint_id":null}`)
 }
 
 func TestTheNextNodeFollowsFromTheLastMessage(t *testing.T) {

@@ -104,6 +104,11 @@ func (rep *streamReporter) start(run *agent.Run) {
 	rep.run = run
 	run.Watch = rep.modes.tools || rep.modes.custom
 	sendEvent(rep.log, metadataEvent, runMetadata{RunID: run.ID, ThreadID: run.Thread, Attempt: 1})
+	// A page shows the answer that is to be replaced until values come without it.
+	answersAgain := len(run.Input) == 0 && run.State.Checkpoint() != len(run.State.Log)
+	if rep.modes.values && answersAgain {
+		sendValues(rep.log, run.State)
+	}
 }
 
 func (rep *streamReporter) report(event agent.Event) {
@@ -147,20 +152,20 @@ func (rep *streamReporter) reportText(text string) {
 		return
 	}
 	rep.textStreamed = true
-	id := messageID(rep.run.Thread, len(rep.run.State.Messages))
-	rep.sendMessage(modelNode, message{Type: aiChunk, ID: id, Content: text})
+	id := messageID(rep.run.Thread, rep.run.State.NextMessageNumber())
+	rep.sendMessage(modelNode, message{Type: aiChunk, ID: id, Content: content{Text: text}})
 }
 
 // reportMessage sends the events for the message that the thread has just gained.
 func (rep *streamReporter) reportMessage(role llm.Role) {
 	state := rep.run.State
-	latest := messageOf(rep.run.Thread, state.Messages, len(state.Messages)-1)
+	latest := messageOf(rep.run.Thread, state, len(state.Messages)-1)
 	added := &values{Messages: []message{latest}}
 	switch role {
 	case llm.Assistant:
 		chunk := lastChunkOf(latest, rep.textStreamed)
 		if rep.textStreamed {
-			chunk.Content = rep.secrets.String(rep.heldText)
+			chunk.Content.Text = rep.secrets.String(rep.heldText)
 		}
 		rep.sendMessage(modelNode, chunk)
 		rep.heldText = ""
@@ -177,15 +182,15 @@ func (rep *streamReporter) reportMessage(role llm.Role) {
 	}
 }
 
-func (rep *streamReporter) finish(run *agent.Run, failure *runError) {
-	if plan := run.State.Waiting(); plan != nil {
+func (rep *streamReporter) finish(failure *runError) {
+	if plan := rep.run.State.Waiting(); plan != nil {
 		rep.sendUpdate(update{Interrupts: interruptsOf(plan)})
 		if rep.modes.values {
-			sendValues(rep.log, run.State)
+			sendValues(rep.log, rep.run.State)
 		}
 	}
 	if failure != nil {
-		sendEvent(rep.log, errorEvent, failure)
+		rep.log.add(event{Event: failure.asEvent()})
 	}
 }
 

@@ -31,9 +31,15 @@ func TestTheEraserRestsBetweenPassesAndFinishesAtTheStop(t *testing.T) {
 		time.Sleep(5 * time.Second)
 		Equal(t, passes.Load(), 2)
 
-		e.request()
-		e.stop()
+		e.requestLater()
+		time.Sleep(laterInterval / 2)
+		Equal(t, passes.Load(), 2)
+		time.Sleep(3 * laterInterval)
 		Equal(t, passes.Load(), 3)
+
+		e.requestLater()
+		e.stop()
+		Equal(t, passes.Load(), 4)
 	})
 }
 

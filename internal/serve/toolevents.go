@@ -64,7 +64,7 @@ func toolEventsOf(run *agent.Run, event agent.Event, mask func(string) string) [
 		return nil
 	}
 	if event.Step.Message != nil && event.Step.Message.Role == llm.ToolRole {
-		result := messageOf(run.Thread, run.State.Messages, len(run.State.Messages)-1)
+		result := messageOf(run.Thread, run.State, len(run.State.Messages)-1)
 		return []toolEvent{toolEndOf(result, event.Step.Message.Failed)}
 	}
 	var starts []toolEvent
@@ -79,7 +79,7 @@ func toolEventsOf(run *agent.Run, event agent.Event, mask func(string) string) [
 
 func toolEndOf(result message, failed bool) toolEvent {
 	if failed {
-		return toolEvent{Stage: toolFailed, CallID: result.ToolCallID, Name: result.Name, Error: result.Content}
+		return toolEvent{Stage: toolFailed, CallID: result.ToolCallID, Name: result.Name, Error: result.Content.Text}
 	}
 	return toolEvent{Stage: toolEnded, CallID: result.ToolCallID, Name: result.Name, Output: &result}
 }

@@ -13,6 +13,8 @@ const maxImageBytes = 5 << 20
 type Image struct {
 	MIME string `json:"mime"`
 	Data string `json:"data"`
+	// AsBlock means that a caller over HTTP sent it as a block of LangChain's for JavaScript, and not as a URL.
+	AsBlock bool `json:"asBlock,omitempty"`
 }
 
 // NewImage encodes a picture. It reports false for data that a provider would refuse, since that data would stay in

@@ -145,7 +145,7 @@ func (l *Lease) Release(status Status) {
 	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
 	defer cancel()
 	if err := l.storeRelease(ctx, status); err != nil {
-		slog.Warn("cannot release a thread; its lease will lapse", "thread", l.thread, "error", err)
+		slog.Warn("cannot release a thread; its lease will lapse", "thread_id", l.thread, "error", err)
 	}
 	l.store.mu.Lock()
 	defer l.store.mu.Unlock()

@@ -29,13 +29,28 @@ func (s *Store) lockLoad(ctx context.Context, tx *sql.Tx, agent, owner string) (
 			return Load{}, err
 		}
 	}
+	return readLoad(ctx, tx, agent, owner, "")
+}
+
+// Admits fails if a thread's owner could not begin a run even once the thread's present one has ended.
+func (s *Store) Admits(ctx context.Context, thread Thread, quota Quota) error {
+	load, err := readLoad(ctx, s.db, thread.Agent, thread.Owner, thread.Run)
+	if err != nil {
+		return err
+	}
+	return quota.Admit(load)
+}
+
+// readLoad counts every run that is under way, except one.
+func readLoad(ctx context.Context, db executor, agent, owner, exceptRun string) (Load, error) {
 	const query = `SELECT
 		(SELECT COUNT(*) FROM runs JOIN threads ON threads.id = runs.thread
-			WHERE runs.agent = $2 AND runs.owner = $3 AND runs.status = 'running' AND NOT ` + runIsLost + `),
+			WHERE runs.agent = $2 AND runs.owner = $3 AND runs.status = 'running' AND runs.id <> $5
+			AND NOT ` + runIsLost + `),
 		COALESCE((SELECT tokens FROM token_use WHERE agent = $2 AND owner = $3 AND day = $4), 0)`
 	now := time.Now()
 	var load Load
-	row := tx.QueryRowContext(ctx, query, now.UnixMicro(), agent, owner, dayOf(now))
+	row := db.QueryRowContext(ctx, query, now.UnixMicro(), agent, owner, dayOf(now), exceptRun)
 	err := row.Scan(&load.Running, &load.TokensToday)
 	return load, err
 }

@@ -58,12 +58,9 @@ func maskCalls(answer llm.Message, mask func(string) string) llm.Message {
 // Masked is the state without the secrets that mask knows, which may not have been known when it was stored.
 // The calls that are still open keep their real arguments.
 func (s *State) Masked(mask func(string) string) *State {
-	masked := &State{}
-	for _, step := range s.Steps {
-		masked.Apply(step.Masked(mask))
+	log := make([]Step, len(s.Log))
+	for i, step := range s.Log {
+		log[i] = step.Masked(mask)
 	}
-	for i, message := range masked.Messages {
-		masked.Messages[i] = maskCalls(message, mask)
-	}
-	return masked
+	return addUp(log, s.Checkpoint(), mask)
 }

@@ -42,8 +42,7 @@ const schemaVersion1 = `
 const schemaVersion2 = `
 	ALTER TABLE threads ADD COLUMN temporary INTEGER NOT NULL DEFAULT 0;
 	CREATE INDEX threads_temporary ON threads (agent) WHERE temporary = 1;
-	CREATE INDEX threads_waiting ON threads (agent, updated) WHERE status = 'interrupted';
-	CREATE INDEX threads_by_age ON threads (agent, updated) WHERE served = 1;
+	CREATE INDEX threads_waiting ON threads (agent, served) WHERE status = 'interrupted';
 	CREATE TABLE runs (
 		id TEXT PRIMARY KEY,
 		thread TEXT NOT NULL REFERENCES threads ON DELETE CASCADE,

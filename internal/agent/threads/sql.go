@@ -26,6 +26,7 @@ func transact(ctx context.Context, db transactor, work func(*sql.Tx) error) erro
 // executor is a database, or a transaction in it.
 type executor interface {
 	ExecContext(ctx context.Context, statement string, args ...any) (sql.Result, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }
 
 // modify runs a statement, and reports whether it touched a row.

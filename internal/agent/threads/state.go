@@ -6,8 +6,11 @@ import (
 	"patchbay/internal/agent/llm"
 )
 
-// State is what a thread's steps add up to. Its zero value is an empty thread.
+// State is what the steps of one branch of a thread add up to. Its zero value is an empty thread.
 type State struct {
+	// Log holds the steps of all branches, in the order in which they were stored.
+	Log []Step
+	// Steps holds those of this branch.
 	Steps    []Step
 	Messages []llm.Message
 	Summary  Summary
@@ -22,16 +25,41 @@ type State struct {
 	Plan *Plan
 	// Dismissed means that the person has ended the last turn, so that nothing is left to do.
 	Dismissed bool
-	// Answers and Calls count the model's messages and the calls in them.
+	// Answers and Calls count the model's messages and the calls in them, on all branches.
 	Answers, Calls int
 	// Sandbox is what the latest step about the sandbox says, or nil.
 	Sandbox *Sandbox
 	// SandboxLosses has the index of the last message before each loss of a sandbox.
 	SandboxLosses []int
+
+	// messageNumbers has an item for each of Messages, and messageCount counts the messages of all branches.
+	messageNumbers []int
+	messageCount   int
+	// mask is nil unless the state is from Masked.
+	mask func(string) string
 }
 
-// Apply adds a step.
+// Apply adds a step to the state's branch.
 func (s *State) Apply(step Step) {
+	step = s.Place(step)
+	s.Log = append(s.Log, step)
+	s.extendBranch(step)
+	s.count(step)
+}
+
+// count takes each step of any branch, so that going back escapes no limit on a thread.
+func (s *State) count(step Step) {
+	if step.Message == nil {
+		return
+	}
+	s.messageCount++
+	if step.Message.Role == llm.Assistant {
+		s.Answers++
+		s.Calls += len(step.Message.Calls)
+	}
+}
+
+func (s *State) extendBranch(step Step) {
 	s.Steps = append(s.Steps, step)
 	s.Started = append(s.Started, step.Started...)
 	for _, name := range step.Loaded {
@@ -61,32 +89,19 @@ func (s *State) Apply(step Step) {
 
 func (s *State) addMessage(message llm.Message, runContext map[string]string) {
 	s.Messages = append(s.Messages, message)
+	s.messageNumbers = append(s.messageNumbers, s.messageCount)
 	s.Dismissed = false
 	switch message.Role {
 	case llm.User:
 		s.Context = runContext
 	case llm.Assistant:
 		s.Open = slices.Clone(message.Calls)
-		s.Answers++
-		s.Calls += len(message.Calls)
 	}
 	s.Open = slices.DeleteFunc(s.Open, func(call llm.Call) bool { return call.ID == message.CallID })
 	if len(s.Open) == 0 {
 		s.Started = nil
 		s.Plan = nil
 	}
-}
-
-// Earlier is the state after its first steps. It has no plan, since nothing waits in the past.
-func (s *State) Earlier(steps int) *State {
-	earlier := &State{}
-	for _, step := range s.Steps[:steps] {
-		earlier.Apply(step)
-	}
-	// Masked hides secrets in the arguments of these messages, and not in those of the steps.
-	copy(earlier.Messages, s.Messages)
-	earlier.Plan = nil
-	return earlier
 }
 
 // Answered reports whether the thread ends with an answer that the model has finished.

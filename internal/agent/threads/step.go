@@ -15,8 +15,10 @@ const maxTitleBytes = 200
 
 // Step is one thing that happened in a thread. It is a stored format.
 type Step struct {
-	// Seq counts the steps before this one.
+	// Seq counts the steps that were stored before this one.
 	Seq int `json:"-"`
+	// From is set in a step that begins a branch. It is the checkpoint that the step goes on from.
+	From *int `json:"from,omitempty"`
 
 	Message *llm.Message `json:"message,omitempty"`
 	// Context holds the values of the run that a person's message began.
@@ -93,15 +95,11 @@ func scanStep(rows *sql.Rows) (Step, error) {
 	return step, err
 }
 
-// Load reads a thread's steps into its state.
+// Load reads a thread's steps into the state of its latest branch.
 func (s *Store) Load(ctx context.Context, thread string) (*State, error) {
 	steps, err := collect(ctx, s.db, scanStep, `SELECT seq, body FROM steps WHERE thread = $1 ORDER BY seq`, thread)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read thread %s: %w", thread, err)
 	}
-	state := &State{}
-	for _, step := range steps {
-		state.Apply(step)
-	}
-	return state, nil
+	return addUp(steps, len(steps), nil), nil
 }

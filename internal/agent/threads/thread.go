@@ -53,6 +53,8 @@ type Thread struct {
 	Status           Status
 	// Run is the id of the run that is under way, or "".
 	Run string
+	// Cancelled means that this run has been told to stop.
+	Cancelled bool
 }
 
 // Create adds a thread, with a new id unless it has one.
@@ -79,16 +81,16 @@ func (s *Store) Create(ctx context.Context, thread Thread) (Thread, error) {
 
 func (s *Store) selectThreads(ctx context.Context, clauses string, args ...any) ([]Thread, error) {
 	const query = `SELECT id, agent, served, owner, project, title, metadata,
-		created, updated, steps, status, lease_run, lease_until FROM threads `
+		created, updated, steps, status, lease_run, lease_until, cancelled FROM threads `
 	return collect(ctx, s.db, scanThread, query+clauses, args...)
 }
 
 func scanThread(rows *sql.Rows) (Thread, error) {
 	var thread Thread
-	var served int
+	var served, cancelled int
 	var created, updated, leaseUntil int64
 	err := rows.Scan(&thread.ID, &thread.Agent, &served, &thread.Owner, &thread.Project, &thread.Title,
-		&thread.Metadata, &created, &updated, &thread.Steps, &thread.Status, &thread.Run, &leaseUntil)
+		&thread.Metadata, &created, &updated, &thread.Steps, &thread.Status, &thread.Run, &leaseUntil, &cancelled)
 	if err != nil {
 		return Thread{}, err
 	}
@@ -98,6 +100,7 @@ func scanThread(rows *sql.Rows) (Thread, error) {
 	switch {
 	case leaseUntil > time.Now().UnixMicro():
 		thread.Status = Busy
+		thread.Cancelled = cancelled == 1
 	case thread.Run != "":
 		// The lease has lapsed without a release, so the run's process has died.
 		thread.Status = Failed

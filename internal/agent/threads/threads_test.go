@@ -50,6 +50,9 @@ func testStore(t *testing.T, location string) {
 	t.Run("a load is exact, and outlives threads", p.testLoad)
 	t.Run("racing requests share a day's tokens", p.testTokens)
 	t.Run("only an agent's idle served threads are deleted", p.testDeleteIdle)
+	t.Run("changes to metadata at once lose nothing", p.testMetadata)
+	t.Run("a branch keeps the steps that it leaves", p.testBranches)
+	t.Run("a thread that waits for an operator is found", p.testWaiting)
 }
 
 func create(t *testing.T, store *threads.Store, scope threads.Scope) string {
@@ -102,6 +105,9 @@ func (p twoProcesses) testCancel(t *testing.T) {
 		Must(t, err)
 		Equal(t, running, want)
 	}
+	thread, err := p.other.Get(Context(t), id)
+	Must(t, err)
+	Equal(t, thread.Cancelled, true)
 	Eventually(t, "the cancellation", func() bool { return lease.Ended.Err() != nil })
 }
 
@@ -166,6 +172,70 @@ func (p twoProcesses) testMemory(t *testing.T) {
 	content, err := p.one.Memory("a").Read(ctx, "n")
 	Must(t, err)
 	Equal(t, content, strings.Repeat("x", 20))
+}
+
+func (p twoProcesses) testMetadata(t *testing.T) {
+	ctx := Context(t)
+	id := create(t, p.one, threads.Scope{})
+	addOne := func(old string) (string, error) { return old + " ", nil }
+	var changes sync.WaitGroup
+	for range 10 {
+		for _, store := range []*threads.Store{p.one, p.other} {
+			changes.Go(func() {
+				_, err := store.ChangeMetadata(ctx, id, addOne)
+				Equal(t, err, nil)
+			})
+		}
+	}
+	changes.Wait()
+	thread, err := p.one.Get(ctx, id)
+	Must(t, err)
+	Equal(t, thread.Metadata, "{}"+strings.Repeat(" ", 20))
+}
+
+func (p twoProcesses) testBranches(t *testing.T) {
+	id := create(t, p.one, threads.Scope{})
+	lease, err := p.one.Lease(Context(t), id, "branching")
+	Must(t, err)
+	defer lease.Release("")
+	answer := func(text string) *llm.Message { return &llm.Message{Role: llm.Assistant, Text: text} }
+	Must(t, lease.Append(threads.Step{Message: answer("first")}))
+	state, err := p.one.Load(Context(t), id)
+	Must(t, err)
+	Must(t, lease.Append(state.At(0).Place(threads.Step{Message: answer("second")})))
+
+	state, err = p.other.Load(Context(t), id)
+	Must(t, err)
+	Equal(t, state.Messages, []llm.Message{*answer("second")})
+	Equal(t, state.At(1).Messages, []llm.Message{*answer("first")})
+	Equal(t, state.Answers, 2)
+}
+
+func (p twoProcesses) testWaiting(t *testing.T) {
+	plan := &threads.Plan{Calls: []threads.PlannedCall{{Action: threads.Ask, NeedsOperator: true}}}
+	storePlan := func(agent string) (*threads.Lease, string) {
+		id := create(t, p.one, threads.Scope{Agent: agent, Served: true})
+		lease, err := p.one.Lease(Context(t), id, id)
+		Must(t, err)
+		Must(t, lease.Append(threads.Step{Plan: plan}))
+		return lease, id
+	}
+	lease, waiting := storePlan("waiting")
+	lease.Release(threads.Interrupted)
+	lease, _ = storePlan("waiting")
+	lease.Release(threads.Idle)
+	lease, _ = storePlan("another")
+	defer lease.Release("")
+	lease, unreleased := storePlan("waiting")
+	defer lease.Release("")
+
+	found, err := p.other.MayWaitForOperator(Context(t), "waiting")
+	Must(t, err)
+	var ids []string
+	for _, thread := range found {
+		ids = append(ids, thread.ID)
+	}
+	Equal(t, ids, []string{waiting, unreleased})
 }
 
 func TestTheLeaseOfAProcessThatHasEndedIsTakenOverAtOnce(t *testing.T) {

@@ -14,6 +14,7 @@ func TestInteropLimitsAndOperatorsOnPostgreSQL(t *testing.T) {
 		"runs at once": testRunsAtOnce,
 		"tokens a day": testTokensADay,
 		"an operator":  testOperatorDecides,
+		"idle threads": testIdleThreads,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newMachine(t), Postgres(t)) })
 	}

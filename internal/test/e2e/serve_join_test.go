@@ -133,6 +133,22 @@ func checkKilledReplica(t *testing.T, storeFlags ...string) {
 	Equal(t, two.do(200, "GET "+run, "").Get("status").Str, "error")
 }
 
+// A replica hears of a cancellation up to a second late, and a page sends the next message sooner than that.
+func checkWritingOnAfterStop(t *testing.T, storeFlags ...string) {
+	m := newMachine(t)
+	m.withModel(testmodel.Obedient)
+	m.agent(readOnlyTool("hold", "sleep 60"))
+	one := m.serve(storeFlags...)
+	two := m.serve(storeFlags...)
+	thread := one.thread()
+	run := one.do(200, "POST "+thread+"/runs", input("hold {}")).Get("run_id").Str
+	two.do(409, "POST "+thread+"/runs/wait", input("too soon"))
+	two.do(202, "POST /runs/"+run+"/cancel", "")
+	Contains(t, lastSaid(two.do(200, "POST "+thread+"/runs/wait", input("never mind"))), "never mind")
+}
+
+func TestServeLetsAPageWriteOnAtOnceAfterStop(t *testing.T) { checkWritingOnAfterStop(t) }
+
 func TestServeRejoinsAnAnswerOnAnyReplica(t *testing.T) { checkRejoining(t) }
 
 func TestServeEndsTheRunOfAKilledReplicaForItsJoiners(t *testing.T) { checkKilledReplica(t) }

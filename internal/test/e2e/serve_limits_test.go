@@ -139,29 +139,48 @@ func TestAnAPIKeyIsOneUserAndThePersonIsNone(t *testing.T) {
 
 func TestIdleThreadsAreDeletedOnlyWhenAskedFor(t *testing.T) {
 	m := newMachine(t)
-	m.withModel(testmodel.Obedient)
-	m.agent("")(0, "the person's own")
-	personal := m.latestThread()
-	first := m.serve()
-	old := first.thread()
-	first.do(200, "POST "+old+"/runs/wait", input("hi"))
+	testIdleThreads(t, m, m.Path("shared.db"))
+}
 
-	_, file, _ := strings.Cut(first.said, "Threads are kept in ")
-	file, _, _ = strings.Cut(file, ".\n")
-	db, err := sql.Open("sqlite", file+"?_pragma=busy_timeout(10000)")
+// ageThreads makes it a month since any thread in a store has changed.
+func ageThreads(t *testing.T, store string) {
+	driver := "pgx"
+	if !threads.IsPostgres(store) {
+		driver = "sqlite"
+		store += "?_pragma=busy_timeout(30000)"
+	}
+	db, err := sql.Open(driver, store)
 	Must(t, err)
 	defer db.Close()
 	_, err = db.ExecContext(Context(t), `UPDATE threads SET updated = $1`, time.Now().AddDate(0, 0, -31).UnixMicro())
 	Must(t, err)
-	recent := m.serve().thread()
+}
+
+func testIdleThreads(t *testing.T, m machine, store string) {
+	m.withModel(testmodel.Obedient)
+	m.agent("")
+	opened, err := threads.Open(Context(t), store)
+	Must(t, err)
+	defer opened.Close()
+	first := m.serve("--store", store)
+	old := first.thread()
+	renamed := first.thread()
+	first.do(200, "POST "+old+"/runs/wait", input("hi"))
+	served, err := opened.Get(Context(t), strings.TrimPrefix(old, "/threads/"))
+	Must(t, err)
+	personal, err := opened.Create(Context(t), threads.Thread{Scope: threads.Scope{Agent: served.Agent}})
+	Must(t, err)
+
+	ageThreads(t, store)
+	recent := m.serve("--store", store).thread()
 	first.do(200, "GET "+old, "")
+	first.do(200, "PATCH "+renamed, `{"metadata":{"title":"Kept \u0000"}}`)
 
 	m.agent("[limits]\ndelete_threads_after_idle_days = 30\n")
-	sweeper := m.serve()
-	Eventually(t, "the idle thread to go", func() bool {
-		return len(sweeper.do(200, "POST /threads/search", "{}").Array()) == 1
-	})
+	sweeper := m.serve("--store", store)
+	sweeper.logged("deleted idle threads", `"count":1`)
 	sweeper.do(404, "GET "+old, "")
 	sweeper.do(200, "GET "+recent, "")
-	Contains(t, m.ok("threads", "list", "--json"), personal)
+	Equal(t, sweeper.do(200, "GET "+renamed, "").Get("metadata.title").Str, "Kept \x00")
+	Contains(t, m.ok("threads", "list", "--json", "--store", store), personal.ID)
 }

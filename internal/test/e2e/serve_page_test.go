@@ -3,7 +3,9 @@
 package e2e
 
 import (
+	"bufio"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -102,16 +104,28 @@ func TestServeStreamsToolsAndTheirProgress(t *testing.T) {
 	m := newMachine(t)
 	m.withModel(testmodel.Obedient)
 	m.connectShop()
+	// stream cancels the run once its call has reported progress, so that the report cannot come too late.
 	stream := func(manifest string) string {
 		m.agent(manifest)
 		a := m.serve()
-		const body = `{"stream_mode":["tools","custom"],"input":{"messages":["shop__sleep {\"ms\":1000}"]}}`
-		return readBody(a.begin("POST "+a.thread()+"/runs/stream", body))
+		const body = `{"stream_mode":["tools","custom"],
+			"input":{"messages":["shop__say {\"text\":\"a\"}\nshop__sleep {\"ms\":60000}"]}}`
+		response := a.begin("POST "+a.thread()+"/runs/stream", body)
+		defer response.Body.Close()
+		var sent strings.Builder
+		lines := bufio.NewScanner(io.TeeReader(response.Body, &sent))
+		for lines.Scan() {
+			if strings.Contains(sent.String(), `"on_tool_end"`) && strings.Contains(sent.String(), `"progress",`) {
+				break
+			}
+		}
+		a.do(204, "POST "+response.Header.Get("Content-Location")+"/cancel?wait=1", "")
+		return sent.String() + readBody(response)
 	}
 	const report = `"name":"shop__sleep","data":{"progress":1,"total":2`
 	Contains(t, stream(""),
-		"event: tools\n"+`data: {"event":"on_tool_start"`, `"input":{"ms":1000}`,
-		`"on_tool_event"`, report+`,"message":"half way"}`, `"on_tool_end"`,
+		"event: tools\n"+`data: {"event":"on_tool_start"`, `"input":{"ms":60000}`,
+		`"on_tool_event"`, report+`,"message":"half way"}`, `"on_tool_end"`, `"on_tool_error"`,
 		"event: custom\n"+`data: {"type":"progress"`)
 
 	// Middleware cannot screen the words of a report, so they are left out.

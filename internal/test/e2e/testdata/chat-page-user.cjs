@@ -7,7 +7,7 @@ const [executablePath, site, strangeSite, api, adaToken, bobToken, pictures] = p
 
 async function openPage(browser, address, token) {
   const context = await browser.newContext({ viewport: { width: 1000, height: 800 } });
-  context.setDefaultTimeout(20000);
+  context.setDefaultTimeout(60000);
   await context.addInitScript((value) => localStorage.setItem("token", value), token);
   const page = await context.newPage();
   page.on("pageerror", (error) => {
@@ -75,6 +75,7 @@ async function showsProgress(page) {
   await stop(page);
 }
 
+// stop waits for the run to end, though a person need not.
 async function stop(page) {
   await press(page, "Stop");
   const thread = new URL(page.url()).searchParams.get("thread");
@@ -112,12 +113,53 @@ async function passesOverApprovals(page) {
   await sees(page, "#custom", "pay was waiting for approval, and is not run.");
 }
 
-async function cannotAnswerAgain(page) {
+async function showsAnImage(page) {
+  const data = await page.evaluate(() => document.createElement("canvas").toDataURL().split(",")[1]);
+  await page.evaluate((part) => (window.attached = [part]), { type: "image", mimeType: "image/png", data });
+  await send(page, "see");
+  await sees(page, ".ai", "see");
   await settles(page);
-  const before = await texts(page, "main > div p");
+  await page.reload();
+  await page.waitForFunction(() => document.querySelector(".human img")?.naturalWidth > 0);
+}
+
+const shows = (page, ...wanted) =>
+  page.waitForFunction((text) => {
+    const shown = [...document.querySelectorAll("main > div p")].map((p) => p.textContent);
+    return !stream.isLoading && shown.join("|") === text;
+  }, wanted.join("|"));
+
+async function editFirstMessage(page, text) {
+  page.once("dialog", (dialog) => dialog.accept(text));
+  await page.getByRole("button", { name: "Edit" }).first().click();
+  await shows(page, text, `You said: ${text}`);
+}
+
+async function editsAndAnswersAgain(page) {
+  // This thread is longer than the ten states that the page reads of its history.
+  await settles(page);
   await press(page, "Again");
-  await sees(page, "strong", "cannot start from an earlier checkpoint");
-  assert.deepEqual(await texts(page, "main > div p"), before);
+  await sees(page, ".ai span", "2 of 2");
+  await send(page, "and on");
+  await sees(page, ".ai", "and on");
+
+  await startThread(page);
+  await send(page, "tea");
+  await shows(page, "tea", "You said: tea");
+  await press(page, "Again");
+  await sees(page, ".ai span", "2 of 2");
+  await shows(page, "tea", "You said: tea");
+  await editFirstMessage(page, "coffee");
+  await page.reload();
+  await shows(page, "coffee", "You said: coffee");
+
+  // The message that was edited is still there, and the person can write on from it.
+  await page.locator(".human").getByRole("button", { name: "Previous" }).click();
+  await shows(page, "tea", "You said: tea");
+  await send(page, "milk");
+  await shows(page, "tea", "You said: tea", "milk", "You said: milk");
+  await page.evaluate(() => stream.client.threads.delete(new URL(location.href).searchParams.get("thread")));
+  await startThread(page);
 }
 
 async function listsThreads(page) {
@@ -135,7 +177,7 @@ async function runStages(page, stages) {
   for (const stage of stages) {
     try {
       await stage(page);
-      assert.equal((await texts(page, "strong")).join() !== "", stage === cannotAnswerAgain);
+      assert.equal((await texts(page, "strong")).join(), "");
     } catch (error) {
       console.log(`At ${stage.name} on ${page.url()}, the page says:\n${await page.innerText("body")}`);
       throw error;
@@ -147,9 +189,9 @@ async function runStages(page, stages) {
 }
 
 async function check(browser) {
-  const common = [streamsAndReloads, approves, showsProgress, stopsAndGoesOn, passesOverApprovals];
+  const common = [streamsAndReloads, approves, showsProgress, stopsAndGoesOn, showsAnImage, passesOverApprovals];
   const ada = await openPage(browser, `${site}/?api=${api}`, adaToken);
-  await runStages(ada, [...common, cannotAnswerAgain, listsThreads]);
+  await runStages(ada, [...common, editsAndAnswersAgain, listsThreads]);
 
   const bob = await openPage(browser, ada.url(), bobToken);
   await sees(bob, "strong", "this thread is not yours");

@@ -39,15 +39,31 @@ function Threads({ stream, open }) {
   );
 }
 
-function Message({ stream, message }) {
-  function answerAgain() {
-    const checkpoint = stream.getMessagesMetadata(message).firstSeenState.parent_checkpoint;
-    stream.submit(undefined, { ...streamOptions, checkpoint });
+function Branches({ stream, branch, branchOptions }) {
+  if (!branchOptions || branchOptions.length < 2) {
+    return null;
   }
+  const index = branchOptions.indexOf(branch);
+  return (
+    <span>
+      <button onClick={() => stream.setBranch(branchOptions[index - 1] ?? branch)}>Previous</button>
+      {index + 1} of {branchOptions.length}
+    </span>
+  );
+}
+
+function Message({ stream, message }) {
+  const metadata = stream.getMessagesMetadata(message);
+  const options = { ...streamOptions, checkpoint: metadata?.firstSeenState?.parent_checkpoint };
+  const edit = () => stream.submit({ messages: [{ type: "human", content: prompt() }] }, options);
+  const images = Array.isArray(message.content) ? message.content.filter((part) => part.type === "image") : [];
   return (
     <div className={message.type} id={message.id}>
       <p>{textOf(message) || message.tool_calls?.map((call) => `Calls ${call.name}`).join(", ")}</p>
-      {message.type === "ai" && <button onClick={answerAgain}>Again</button>}
+      {images.map((image, index) => <img key={index} src={`data:${image.mimeType};base64,${image.data}`} />)}
+      {message.type === "ai" && <button onClick={() => stream.submit(undefined, options)}>Again</button>}
+      {message.type === "human" && <button onClick={edit}>Edit</button>}
+      <Branches stream={stream} {...metadata} />
     </div>
   );
 }
@@ -69,7 +85,7 @@ function Approval({ stream }) {
 
 function Composer({ stream, checkpoint }) {
   function send(form) {
-    const content = [{ type: "text", text: form.get("text") }];
+    const content = [{ type: "text", text: form.get("text") }, ...(window.attached?.splice(0) ?? [])];
     window.sentID = crypto.randomUUID();
     const messages = [...placeholdersFor(stream.messages), { id: window.sentID, type: "human", content }];
     const optimisticValues = (values) => ({ ...values, messages: [...(values.messages ?? []), ...messages] });

@@ -34,7 +34,7 @@ const say = (content) => ({ input: { messages: [{ type: "human", content }] } })
     if (data.model) await client.runs.cancel(id, runId, true);
     events.push(event);
   }
-  assert.equal(events.at(-1), "error");
+  assert.equal(events.at(-1), "notice");
   await assert.rejects(client.runs.wait(id, "agent", say("break")), /RunError: the model could not answer \(run /);
   assert.equal((await client.assistants.search()).length, 1);
   const background = await client.runs.create(null, "agent", say("hi"));
