@@ -12,8 +12,9 @@ import (
 	"patchbay/internal/text/jsontext"
 )
 
-// probeTimeout is how long a server on this machine may keep a survey waiting.
-const probeTimeout = time.Second
+// probeTimeout is how long a server on this machine may keep a survey waiting. A port with no server refuses at once,
+// and a machine that is running a model is often busy.
+const probeTimeout = 4 * time.Second
 
 // Readiness is how near a provider is to being usable.
 type Readiness int
