@@ -2,6 +2,7 @@ package chat
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -64,6 +65,9 @@ func describeWaitingCall(call threads.PlannedCall, secrets *redact.Redactor) *ui
 		}
 	}
 	if call.Diff != "" {
+		if number := firstChangedLine(call.Diff); number > 1 {
+			page.Field("line", ui.Code(strconv.Itoa(number)))
+		}
 		page.Gap()
 		page.Diff(secrets.String(call.Diff))
 	}

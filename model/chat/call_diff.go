@@ -109,6 +109,16 @@ func parseDiff(unified string) []diffLine {
 	return lines
 }
 
+// firstChangedLine is 0 for a diff that changes none.
+func firstChangedLine(unified string) int {
+	for _, line := range parseDiff(unified) {
+		if line.isChanged() {
+			return line.number
+		}
+	}
+	return 0
+}
+
 // hunkStart reads the number after a sign in a line such as "@@ -3,2 +3,4 @@".
 func hunkStart(header, sign string) int {
 	_, rest, _ := strings.Cut(header, sign)

@@ -94,6 +94,8 @@ type Model struct {
 
 	transcript *transcript
 	pager      ui.Pager
+	// reasoningRows show what the model is thinking, until it answers.
+	reasoningRows []ui.Line
 	// browsing means that the cursor is among the tool calls, and not in the input.
 	browsing bool
 

@@ -105,8 +105,10 @@ func TestAnEditedDefaultReplacesTheChosenModel(t *testing.T) {
 }
 
 func TestTheMenuCompletesACommand(t *testing.T) {
-	d, _ := show(t)
-	d.Type("/thr").Sees("Resume an earlier thread").Press("enter").Sees("› /threads").Lacks("Resume an earlier")
+	for _, key := range []string{"enter", "tab"} {
+		d, _ := show(t)
+		d.Type("/thr").Sees("Resume an earlier thread").Press(key).Sees("› /threads").Lacks("Resume an earlier")
+	}
 }
 
 func TestWaitingCallsAreAskedAboutAndTheDecisionsResumeTheRun(t *testing.T) {

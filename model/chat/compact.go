@@ -23,7 +23,7 @@ func (m *Model) compactCommand(argument string) screen.Effects {
 // compact is the command that has the thread summarised. It then reads the thread as any run does, which brings the
 // transcript the summary, after any steps that another process has added.
 func (r *run) compact() tea.Msg {
-	request := agent.Request{Thread: r.plan.request.Thread, Model: r.plan.request.Model}
+	request := agent.Request{Thread: r.plan.request.Thread, Model: r.plan.request.Model, Emit: r.emitNotice}
 	_, err := r.services.Agent.Compact(r.ctx, request)
 	switch {
 	case err == nil:
@@ -38,4 +38,11 @@ func (r *run) compact() tea.Msg {
 	r.cancel(nil)
 	r.addToReport(func(report *runReported) { report.end = &runEnd{err: err} })
 	return nil
+}
+
+// emitNotice passes on no step, since reading the thread brings those.
+func (r *run) emitNotice(event agent.Event) {
+	if event.Notice != "" {
+		r.emit(event)
+	}
 }

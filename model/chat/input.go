@@ -24,6 +24,10 @@ func (m Model) Keys() []keys.Shortcut {
 		return slices.Concat(own, keys.Hidden(keys.Down, keys.Browse), scrolling)
 	}
 	shortcuts := []keys.Shortcut{m.enterKey(), keys.NewLine.Shown(), m.backKey()}
+	if m.menu.isOpen() {
+		// Otherwise tab would leave the chat, and the rest of the sentence would be taken for the Overview's keys.
+		shortcuts = append(shortcuts, keys.TakeSuggestion.Hidden())
+	}
 	// Within the text, up and down belong to the input.
 	if m.input.OnFirstRow() {
 		shortcuts = append(shortcuts, keys.Up.Hidden())

@@ -185,7 +185,7 @@ func (m *Model) actOnMenu(action keys.Action) screen.Effects {
 	case keys.Up, keys.Down:
 		m.menu.list.Move(action.Move())
 		return nil
-	case keys.Enter:
+	case keys.Enter, keys.TakeSuggestion:
 		m.input.ReplaceEnd(m.menu.word, m.menu.shown[m.menu.list.Cursor()].text+" ")
 		return m.suggest()
 	case keys.Back:

@@ -77,7 +77,8 @@ type transcript struct {
 	// streaming is the answer that is arriving, and streamed is its text so far.
 	streaming *entry
 	streamed  strings.Builder
-	reasoning bool
+	// reasoning is the end of what the model is thinking now, or "".
+	reasoning string
 
 	steps       int
 	ownMessages int
@@ -102,6 +103,10 @@ func (t *transcript) addNote(role themes.Role, text string) {
 	t.add(&entry{kind: noteEntry, role: role, text: text})
 }
 
+func (t *transcript) endsWithNote() bool {
+	return len(t.entries) > 0 && t.entries[len(t.entries)-1].kind == noteEntry
+}
+
 func (t *transcript) isUnanswered() bool { return t.awaitsModel || len(t.openCalls) > 0 }
 
 func (t *transcript) selectedCall() *entry { return t.entries[t.calls[t.selected]] }
@@ -117,7 +122,11 @@ func (t *transcript) ownTexts() []string {
 }
 
 func (t *transcript) take(event agent.Event) {
-	t.reasoning = event.Delta.Reasoning
+	if event.Delta.Reasoning {
+		t.reasoning = extendReasoning(t.reasoning, event.Delta.Text, t.secrets)
+		return
+	}
+	t.reasoning = ""
 	switch {
 	case event.Notice != "":
 		t.addNote(themes.Warn, event.Notice)
@@ -125,7 +134,7 @@ func (t *transcript) take(event agent.Event) {
 		t.takeActivity(*event.Activity)
 	case event.Step != nil:
 		t.takeStep(*event.Step)
-	case !event.Delta.Reasoning:
+	default:
 		t.extendStream(event.Delta.Text)
 	}
 }
@@ -138,10 +147,14 @@ func (t *transcript) takeActivity(activity agent.Activity) {
 }
 
 func (t *transcript) extendStream(text string) {
+	t.streamed.WriteString(text)
 	if t.streaming == nil {
+		// Many models send only line breaks before their calls, which would leave a gap.
+		if strings.TrimSpace(text) == "" {
+			return
+		}
 		t.streaming = t.add(&entry{kind: answerEntry})
 	}
-	t.streamed.WriteString(text)
 	t.streaming.text = t.streamed.String()
 	t.streaming.width = 0
 }
@@ -149,7 +162,7 @@ func (t *transcript) extendStream(text string) {
 func (t *transcript) endStream() {
 	t.streaming = nil
 	t.streamed.Reset()
-	t.reasoning = false
+	t.reasoning = ""
 }
 
 func (t *transcript) takeStep(step threads.Step) {
@@ -165,6 +178,8 @@ func (t *transcript) takeStep(step threads.Step) {
 		t.takePlan(*step.Plan)
 	}
 	if step.Summary != nil {
+		// The last count was of the messages that the summary replaces.
+		t.contextTokens = 0
 		t.addNote(themes.Muted, "From here on the model sees a summary of the older turns.")
 	}
 	if step.Message != nil {
@@ -218,7 +233,8 @@ func (t *transcript) takeAnswer(message llm.Message) {
 		*t.streaming = answer
 	case strings.TrimSpace(message.Text) != "":
 		t.add(&answer)
-	case message.Calls == nil:
+	case message.Calls == nil && !t.endsWithNote():
+		// A live run has just said so itself, but its notices are not stored.
 		t.addNote(themes.Muted, "The model gave an empty answer.")
 	}
 	t.endStream()

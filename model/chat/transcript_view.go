@@ -72,6 +72,9 @@ func ownMessage(text string, attachedBytes, width int) []ui.Line {
 	pager.Show(page)
 	pager.Fit(ui.Size{Width: width - 1, Height: maxOwnLines})
 	lines := pager.View()
+	if pager.HasMore() {
+		lines = append(lines, leftOut("the message goes on, to "+ui.Bytes(len(text))+" in all"))
+	}
 	if attachedBytes > 0 {
 		lines = append(lines, ui.Line{ui.Muted("with " + ui.Bytes(attachedBytes) + " attached")})
 	}

@@ -41,6 +41,7 @@ func (m *Model) fit() {
 		// The tab has not been shown yet.
 		return
 	}
+	m.reasoningRows = layOutReasoning(m.transcript.reasoning, m.services.Secrets, m.size.Width)
 	third := m.size.Height / 3
 	m.input.Fit(m.size.Inside().Narrower(ui.Margin + 2).WithHeight(min(maxInputRows, third)))
 	m.menu.fit(m.size.WithHeight(min(third+frameRows, m.conversationSize().Height+ruleRows)))
@@ -52,7 +53,8 @@ func (m *Model) fit() {
 }
 
 func (m Model) conversationSize() ui.Size {
-	return m.size.Shorter(ruleRows + statusRows + min(len(m.queued), maxQueueRows) + len(m.input.View()) + frameRows)
+	below := len(m.reasoningRows) + statusRows + min(len(m.queued), maxQueueRows) + len(m.input.View()) + frameRows
+	return m.size.Shorter(ruleRows + below)
 }
 
 // View implements screen.Screen.
@@ -61,7 +63,9 @@ func (m Model) View() []ui.Line {
 	menu := m.menu.view()
 	lines := ui.Height(append([]ui.Line{ui.Rule(m.size.Width)}, m.conversation()...), ruleRows+height)
 	lines = append(ui.AtMost(lines, len(lines)-len(menu)), menu...)
-	lines = append(lines, nil, m.status())
+	lines = append(lines, nil)
+	lines = append(lines, m.reasoningRows...)
+	lines = append(lines, m.status())
 	lines = append(lines, m.queueView()...)
 	return append(lines, m.inputPane()...)
 }
@@ -130,10 +134,11 @@ func (m Model) tokenCounts() []string {
 	if usage.Input == 0 {
 		return nil
 	}
-	return []string{
-		ui.Amount(usage.Input) + " in, " + ui.Amount(usage.Output) + " out",
-		ui.Amount(m.transcript.contextTokens) + " in context",
+	counts := []string{ui.Amount(usage.Input) + " in, " + ui.Amount(usage.Output) + " out"}
+	if m.transcript.contextTokens > 0 {
+		counts = append(counts, ui.Amount(m.transcript.contextTokens)+" in context")
 	}
+	return counts
 }
 
 func (m Model) activity() ui.Line {
@@ -157,7 +162,7 @@ func (m Model) doing() string {
 		return "Waiting for " + ui.Count(m.snapshot.Count(mcp.Connecting), "server")
 	case m.compacting:
 		return "Summarising"
-	case m.transcript.reasoning:
+	case m.transcript.reasoning != "":
 		return "Reasoning"
 	default:
 		return "Working"

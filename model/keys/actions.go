@@ -64,6 +64,7 @@ const (
 	OpenImage
 
 	Browse
+	TakeSuggestion
 	Approve
 	EditCall
 	Reject

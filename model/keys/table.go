@@ -75,6 +75,7 @@ func Table() []Group {
 		{Title: "The chat", Bindings: []Binding{
 			bind(Browse, "ctrl+o", "tool calls",
 				"Go through the tool calls; enter opens one with its result and its traffic"),
+			bind(TakeSuggestion, "tab", "complete", "Complete the command or the path while its menu is open"),
 			bind(Approve, "y", "approve", "Approve the call"),
 			bind(EditCall, "e", "edit", "Edit its arguments, and run it with those"),
 			bind(Reject, "n", "reject", "Reject it, with a message for the model"),

@@ -118,9 +118,9 @@ func TestAPathCompletesAndAttachesItsFile(t *testing.T) {
 	m.Write(Project+"/.env", "PASSWORD=hunter2")
 	term := m.chat()
 
-	term.press("@dot.png and @notes").sees(`@"docs/my notes.txt"`)
+	term.press("@dot.png and @notes").sees("› @dot.png and @notes", `@"docs/my notes.txt"`)
 	Lacks(t, term.screen(), "built/notes")
-	term.press(enter, "for @ann at ann@dot.png", enter).sees("Seen.", "attached", idle)
+	term.press(tab, "for @ann at ann@dot.png", enter).sees("Seen.", "attached", idle)
 	Contains(t, lastRequest(model).Body.Raw, "buy milk", "data:image/png;base64,", "for @ann at ann@dot.png")
 
 	term.say("read @.env now").sees(".env may hold secrets", "› read @.env now")
