@@ -28,16 +28,18 @@ type Caller struct {
 	ReadsLinkErrors bool
 	// Logs takes what the server logs while it works on the request.
 	Logs *LogListener
+	// Began is for a caller that has waited for the server before its call. The record of the call counts from then.
+	Began time.Time
 }
 
-// call is Call without the record of it.
-func (h *Hub) call(ctx context.Context, caller Caller, server, name, arguments string) (tool.Result, error) {
+// call is Call without the record of it. It also reports whether the call got as far as the server's link.
+func (h *Hub) call(ctx context.Context, caller Caller, server, name, arguments string) (tool.Result, bool, error) {
 	if err := tool.CheckObject(arguments); err != nil {
-		return tool.Result{}, err
+		return tool.Result{}, false, err
 	}
 	s, err := h.find(server)
 	if err != nil {
-		return tool.Result{}, err
+		return tool.Result{}, false, err
 	}
 	var raw string
 	var sentAt time.Time
@@ -56,13 +58,19 @@ func (h *Hub) call(ctx context.Context, caller Caller, server, name, arguments s
 	result := s.noteFreshStart(tool.ParseResult(raw), info)
 	result = s.noteStartAfterRest(result, info)
 	if sentAt.IsZero() {
-		return result, err
+		return result, false, err
 	}
 	failed := err != nil || result.IsError
 	s.update(func(state *State) { state.Stats = state.Stats.with(time.Since(sentAt), failed) })
 	err = h.offerLinks(ctx, caller, server, err)
 	err = warnIfCallMayHaveRun(err)
-	return result, h.adviseOnTimeout(caller, err)
+	return result, true, h.adviseOnTimeout(caller, err)
+}
+
+// WasCalled reports whether a tool has been called on a server's present connection, which may therefore hold state.
+func (h *Hub) WasCalled(name string) bool {
+	s, err := h.find(name)
+	return err == nil && s.wasCalled.Load()
 }
 
 // AwaitTool waits until a server works, and returns its state with the definition that a call would go to now.

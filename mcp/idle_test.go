@@ -21,7 +21,7 @@ func awaitRest(t *testing.T, work *workspace.Workspace) {
 func TestACallTakesOverAServerThatIsBeingListed(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t)
-	w.Servers(UserFile, "s", w.Recorded("events", "-slow-prompts", "1m"))
+	w.Servers(UserFile, "s", w.Recorded("events", "-prompts-after", w.Path("never")))
 	work := w.Start(onDemand())
 	listed := UntilStatus(t, work, "s", mcp.Idle)
 	Contains(t, Call(t, work, "s", "echo", `{"text":"hi"}`), "hi")

@@ -59,7 +59,8 @@ func (s *server) sharedOptions() *link.Shared {
 	}
 	s.shared.mu.Lock()
 	defer s.shared.mu.Unlock()
-	opts := &link.Shared{Client: shared.Client{Home: s.hub.opts.Home}, Restart: s.shared.restartDue}
+	client := shared.Client{Home: s.hub.opts.Home, OnlyLists: !s.keepsRunning.Load()}
+	opts := &link.Shared{Client: client, Restart: s.shared.restartDue}
 	s.shared.restartDue = false
 	return opts
 }

@@ -46,6 +46,8 @@ func printGatewayEntry(a *app, opts gatewayOptions) error {
 	if spec.Remote() {
 		a.console.warn("It holds your token, so keep it out of git. "+
 			"It works while `patchbay --listen %s` or `patchbay gateway --listen %[1]s` runs.", opts.listen)
+		a.console.warn("If the client is set to speak only MCP 2026-07-28, add client=NAME to the URL's query, " +
+			"with a name that no other client uses.")
 	}
 	return err
 }

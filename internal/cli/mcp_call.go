@@ -135,6 +135,9 @@ func (r callRun) connectAndCall(ctx context.Context, arguments string) (tool.Res
 		defer cancel()
 	}
 	server, err := r.servers.Connect(ctx, r.opts.server)
+	if err != nil {
+		r.recordUnsent(ctx)
+	}
 	if errors.Is(err, timedOut) {
 		return tool.Result{}, fmt.Errorf("%w, before the server had connected. The tool was not called", err)
 	}
@@ -149,15 +152,21 @@ func (r callRun) connectAndCall(ctx context.Context, arguments string) (tool.Res
 	return result, err
 }
 
+func (r callRun) recordUnsent(ctx context.Context) {
+	r.hub.RecordUnsent(ctx, commandCaller(), r.opts.server, r.opts.tool)
+}
+
 func (r callRun) call(ctx context.Context, server *workspace.Server, arguments string) (tool.Result, error) {
 	definition, err := server.FindTool(r.opts.tool)
 	if err != nil {
+		r.recordUnsent(ctx)
 		return tool.Result{}, err
 	}
 	// Pairs take their types from the tool's schema, so they cannot be read until the server has connected.
 	if arguments == "" {
 		arguments, err = tool.ArgumentsFromPairs(definition.Schema, r.opts.words)
 		if err != nil {
+			r.recordUnsent(ctx)
 			return tool.Result{}, usageError{err}
 		}
 	}

@@ -42,6 +42,11 @@ func clientOf(ctx context.Context) client {
 	return c
 }
 
+// listsOnce reports whether the client is known to ignore the notice of changed tools. No capability says so.
+func (c client) listsOnce() bool {
+	return c.name == "codex-mcp-client"
+}
+
 // canAsk reports whether the client can put a question to its person.
 func (c client) canAsk(question tool.Question) bool {
 	if question.URL != "" {

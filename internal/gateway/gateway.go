@@ -32,8 +32,12 @@ import (
 // Name is what the gateway calls itself in a handshake.
 const Name = "patchbay-gateway"
 
-// listTimeout bounds how long a list waits for servers that are still connecting, or that are slow to answer.
-const listTimeout = 5 * time.Second
+const (
+	// listTimeout bounds how long a list waits for servers that are still connecting, or that are slow to answer.
+	listTimeout = 5 * time.Second
+	// onlyListTimeout takes its place for a client that will not ask for the tools again. Codex gives up after 30 s.
+	onlyListTimeout = 25 * time.Second
+)
 
 // Options is what a Gateway needs from outside.
 type Options struct {
@@ -54,6 +58,7 @@ type hub interface {
 	Await(ctx context.Context, name string) error
 	Ask(ctx context.Context, question tool.Question) tool.Answer
 	Call(ctx context.Context, caller mcp.Caller, server, name, arguments string) (tool.Result, error)
+	RecordUnsent(ctx context.Context, caller mcp.Caller, server, name string)
 	Read(ctx context.Context, caller mcp.Caller, server, uri string) (tool.Result, error)
 	Prompt(
 		ctx context.Context, caller mcp.Caller, server, name string, arguments map[string]string,
@@ -150,7 +155,7 @@ func (g *Gateway) hooks(handlerFor func(mcpgo.MCPMethod) handler) *server.Hooks 
 		ex := exchangeOf(ctx)
 		outcome := handle(ctx, ex)
 		if state, found := g.sessionOf(ctx); found {
-			state.outbox.flush(ctx)
+			state.flush(ctx)
 		}
 		ex.answer(ctx, method, outcome)
 	})
@@ -207,12 +212,17 @@ const refreshDelay = 20 * time.Millisecond
 
 // followChanges keeps the catalog up to date until the gateway ends.
 func (g *Gateway) followChanges(changes *notify.Signal) {
-	ctx, cancel := context.WithTimeout(g.lifetime, listTimeout)
-	// A server that takes longer than this is announced once it has connected.
-	_ = g.hub.Settle(ctx)
-	cancel()
+	g.settleWithin(g.lifetime, listTimeout)
 	g.catalogs.allowLists()
 	g.onEachChange(changes, func() { g.catalogs.refresh() })
+}
+
+// settleWithin waits for the servers that are still connecting.
+func (g *Gateway) settleWithin(ctx context.Context, timeout time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	// A server that takes longer is announced once it has connected.
+	_ = g.hub.Settle(ctx)
 }
 
 // onEachChange runs look at once, and then after each change until the gateway ends.

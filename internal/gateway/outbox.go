@@ -15,8 +15,8 @@ const (
 	maxQueuedBytes = 4 << 20
 	// noticeOverheadBytes is about what a notice takes up beyond its text.
 	noticeOverheadBytes = 512
-	// flushTimeout bounds how long a reply waits for the notices that came before it.
-	flushTimeout = 100 * time.Millisecond
+	// maxFlushed bounds how many earlier notices a reply waits for, so that a flood delays it little.
+	maxFlushed = 256
 	// These bound the delay between two looks at something of mcp-go's that gives no signal.
 	minPollDelay = time.Millisecond
 	maxPollDelay = 250 * time.Millisecond
@@ -105,18 +105,16 @@ func (o *outbox) counts() (sent, waiting int) {
 	return o.sent, len(o.queue)
 }
 
-// flush waits a moment for the notices that have been added so far.
+// flush waits for the notices that have been added so far, or until ctx ends.
 func (o *outbox) flush(ctx context.Context) {
 	sent, waiting := o.counts()
 	if waiting == 0 {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, flushTimeout)
-	defer cancel()
 	// Those that take longer come after the reply.
 	_ = o.progress.Until(ctx, func() bool {
 		sentNow, _ := o.counts()
-		return sentNow >= sent+waiting
+		return sentNow >= sent+min(waiting, maxFlushed)
 	})
 }
 

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"context"
 	"testing"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
@@ -16,7 +17,9 @@ func TestAFloodForAStuckClientIsBoundedAndPushesNothingElseOut(t *testing.T) {
 		box.add(notice{method: "log", textBytes: maxQueuedBytes / fitting})
 	}
 	box.add(notice{method: "update"})
-	box.flush(t.Context())
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	box.flush(ended)
 
 	for range fitting {
 		Equal(t, <-sent, "log")

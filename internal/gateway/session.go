@@ -3,10 +3,14 @@ package gateway
 import (
 	"context"
 	"sync"
+	"time"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 )
+
+// httpFlushTimeout bounds how long a reply waits for notices over HTTP, where no stream may be open to take them.
+const httpFlushTimeout = 100 * time.Millisecond
 
 // sessionState is what a client before revision 2026-07-28 has asked to be told of. It all ends with the session.
 type sessionState struct {
@@ -89,6 +93,16 @@ func (g *Gateway) sessionHandlerFor(method mcpgo.MCPMethod) handler {
 	default:
 		return nil
 	}
+}
+
+// flush lets the notices that came before a reply go first. On stdio, whatever holds them up would hold up the reply.
+func (s *sessionState) flush(ctx context.Context) {
+	if _, onStdio := server.ClientSessionFromContext(ctx).(stdioSession); !onStdio {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, httpFlushTimeout)
+		defer cancel()
+	}
+	s.outbox.flush(ctx)
 }
 
 // untilEnd calls stop once, when the session ends or when the returned function is called.

@@ -3,9 +3,9 @@ package gateway
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
@@ -17,8 +17,12 @@ import (
 )
 
 func (g *Gateway) listTools(ctx context.Context, _ *exchange) reply {
+	from := clientOf(ctx)
+	if from.listsOnce() {
+		g.settleWithin(ctx, onlyListTimeout)
+	}
 	tools := g.catalogs.forList(ctx).tools
-	reader := audience{revision: revisionOf(ctx), showsApps: clientOf(ctx).showsApps}
+	reader := audience{revision: revisionOf(ctx), showsApps: from.showsApps}
 	if list, found := tools.listReplies.get(reader); found {
 		return list
 	}
@@ -37,22 +41,15 @@ func (g *Gateway) listTools(ctx context.Context, _ *exchange) reply {
 }
 
 func (g *Gateway) callTool(ctx context.Context, ex *exchange, caller mcp.Caller) reply {
-	arguments, err := readArguments(ex.params["arguments"])
-	if err != nil {
-		return failureReply(err)
-	}
+	caller.Began = time.Now()
 	alias := ex.params["name"].Str
-	named, err := g.findTool(ctx, alias)
+	named, arguments, err := g.checkCall(ctx, alias, ex.params["arguments"])
 	if err != nil {
+		g.recordUnsent(ctx, caller, alias)
+		if _, isRefusal := errors.AsType[*refusal](err); isRefusal {
+			return failureReply(err)
+		}
 		return failedCallReply(err)
-	}
-	if named == nil {
-		const format = "there is no tool %q, or patchbay's filter leaves it out; `patchbay mcp tools` lists them"
-		return errorReply(mcpgo.INVALID_PARAMS, fmt.Sprintf(format, alias))
-	}
-	if named.AppOnly && !clientOf(ctx).showsApps {
-		const format = "the tool %q is only for an MCP App, and this client has not declared that it shows those"
-		return errorReply(mcpgo.INVALID_PARAMS, fmt.Sprintf(format, alias))
 	}
 
 	owner := named.Server
@@ -69,6 +66,39 @@ func (g *Gateway) callTool(ctx context.Context, ex *exchange, caller mcp.Caller)
 	}
 	g.routes.rememberLinks(owner.Name, result)
 	return reply{result: relayFrom(ctx, owner.Name).CallResult(result)}
+}
+
+// checkCall returns the tool that a call may go to, and its arguments.
+func (g *Gateway) checkCall(
+	ctx context.Context, alias string, given gjson.Result,
+) (*workspace.NamedTool, string, error) {
+	arguments, err := readArguments(given)
+	if err != nil {
+		return nil, "", err
+	}
+	named, err := g.findTool(ctx, alias)
+	if err != nil {
+		return nil, "", err
+	}
+	if named == nil {
+		const format = "there is no tool %q, or patchbay's filter leaves it out; `patchbay mcp tools` lists them"
+		return nil, "", refuse(mcpgo.INVALID_PARAMS, format, alias)
+	}
+	if named.AppOnly && !clientOf(ctx).showsApps {
+		const format = "the tool %q is only for an MCP App, and this client has not declared that it shows those"
+		return nil, "", refuse(mcpgo.INVALID_PARAMS, format, alias)
+	}
+	return named, arguments, nil
+}
+
+// recordUnsent puts a call under the server that its alias seems to belong to, if there is one.
+func (g *Gateway) recordUnsent(ctx context.Context, caller mcp.Caller, alias string) {
+	owner := ownerByPrefix(g.snapshots.Snapshot().Servers, alias)
+	if owner == nil {
+		g.hub.RecordUnsent(ctx, caller, "", alias)
+		return
+	}
+	g.hub.RecordUnsent(ctx, caller, owner.Name, strings.TrimPrefix(alias, owner.Prefix()))
 }
 
 // readArguments returns a call's arguments as a JSON object. Arguments that are null or missing are an empty one.

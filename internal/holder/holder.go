@@ -133,16 +133,17 @@ func (h *holder) leave() {
 
 // join counts a caller in on the process of a launch, which it starts if need be. It returns nil if the holder is
 // leaving. Any other result must be passed to part.
-func (h *holder) join(delegation shared.Delegation, startTimeout time.Duration) *process {
+func (h *holder) join(delegation shared.Delegation, request shared.Request) *process {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for !h.leaving {
 		p := h.find(delegation.Launch())
 		if p == nil {
-			p = h.start(delegation, startTimeout)
+			p = h.start(delegation, request.StartTimeout)
 		}
 		if p.ctx.Err() == nil {
 			p.callers++
+			p.isWanted = p.isWanted || !request.OnlyLists
 			return p
 		}
 		// It may hold a port or a lock that its successor needs.
@@ -153,11 +154,15 @@ func (h *holder) join(delegation shared.Delegation, startTimeout time.Duration) 
 	return nil
 }
 
+// part counts a caller out. A caller that came for the lists may have gone on to call a tool.
 func (h *holder) part(p *process) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	p.callers--
 	p.lastUsed = time.Now()
+	if p.callers == 0 && !p.isWanted && !p.hub.WasCalled(p.launch.Name) {
+		p.end(ending{reason: "it was only listed"})
+	}
 }
 
 // find returns nil if a launch has no process. The caller has locked h.mu.

@@ -206,6 +206,37 @@ func TestRestartAndStop(t *testing.T) {
 	Equal(t, s.attach(s.launch("s")).Afresh, "")
 }
 
+func TestAProcessThatWasOnlyListedEndsWithItsLastCaller(t *testing.T) {
+	cases := []struct {
+		name    string
+		between func(s scene, lister *caller)
+		stays   bool
+	}{
+		{name: "nothing else happens", between: func(scene, *caller) {}},
+		{name: "it calls a tool", between: func(_ scene, lister *caller) { lister.call("say", "{}") }, stays: true},
+		{
+			name:    "another caller has come and gone",
+			between: func(s scene, _ *caller) { Must(s.T, s.attach(s.launch("s")).Close()) },
+			stays:   true,
+		},
+	}
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			s := newScene(t)
+			listing := s
+			listing.client.OnlyLists = true
+			lister := listing.attach(s.launch("s"))
+			c.between(s, lister)
+			Must(t, lister.Close())
+			Eventually(t, "the callers to be counted out", func() bool {
+				servers, err := s.client.List(Context(t))
+				return err == nil && (len(servers) == 0 || servers[0].Callers == 0)
+			})
+			Equal(t, s.attach(s.launch("s")).PID == lister.PID, c.stays)
+		})
+	}
+}
+
 func TestALaterCallerGetsTheRecentLog(t *testing.T) {
 	s := newScene(t)
 	launch := s.launch("s", "-banner")

@@ -57,6 +57,8 @@ type process struct {
 	// holder.mu guards these.
 	callers  int
 	lastUsed time.Time
+	// isWanted means that some caller has come for more than the lists.
+	isWanted bool
 }
 
 func (h *holder) newProcess(delegation shared.Delegation) *process {

@@ -30,7 +30,7 @@ func (h *holder) serve(ctx context.Context, caller *shared.Caller) {
 		restarted := ending{reason: "it was restarted", asked: true}
 		reply.Servers = h.endAll(restarted, delegation.Launch().Equal)
 	case request.Action == shared.ActionAttach:
-		h.attach(caller, delegation, request.StartTimeout)
+		h.attach(caller, delegation, request)
 		return
 	default:
 		reply.Error = fmt.Sprintf("the background process has no action %q", request.Action)

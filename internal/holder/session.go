@@ -29,9 +29,9 @@ const (
 const afreshNotice = "its shared process was lost, so it has started afresh, without the state that it held"
 
 // attach serves one caller until it leaves or its process ends.
-func (h *holder) attach(caller *shared.Caller, delegation shared.Delegation, startTimeout time.Duration) {
+func (h *holder) attach(caller *shared.Caller, delegation shared.Delegation, request shared.Request) {
 	arrived := time.Now()
-	p, err := h.joinReady(delegation, arrived.Add(cmp.Or(startTimeout, defaultStartTimeout)))
+	p, err := h.joinReady(delegation, request)
 	// If one of these replies cannot be sent, the caller has gone, which the session would find at once.
 	switch {
 	case err != nil:
@@ -49,9 +49,11 @@ func (h *holder) attach(caller *shared.Caller, delegation shared.Delegation, sta
 
 // joinReady is join that waits for the server to work. If a start has run out of another caller's time, and this
 // caller has time left, it gets a start of its own.
-func (h *holder) joinReady(delegation shared.Delegation, deadline time.Time) (*process, error) {
+func (h *holder) joinReady(delegation shared.Delegation, request shared.Request) (*process, error) {
+	deadline := time.Now().Add(cmp.Or(request.StartTimeout, defaultStartTimeout))
 	for {
-		p := h.joinWorking(delegation, time.Until(deadline))
+		request.StartTimeout = time.Until(deadline)
+		p := h.joinWorking(delegation, request)
 		if p == nil {
 			return nil, nil
 		}
@@ -68,8 +70,8 @@ func (h *holder) joinReady(delegation shared.Delegation, deadline time.Time) (*p
 }
 
 // joinWorking is join that passes over a process whose server has only just exited.
-func (h *holder) joinWorking(delegation shared.Delegation, startTimeout time.Duration) *process {
-	p := h.join(delegation, startTimeout)
+func (h *holder) joinWorking(delegation shared.Delegation, request shared.Request) *process {
+	p := h.join(delegation, request)
 	if p == nil {
 		return nil
 	}
@@ -83,7 +85,7 @@ func (h *holder) joinWorking(delegation shared.Delegation, startTimeout time.Dur
 	}
 	h.part(p)
 	<-p.gone
-	return h.join(delegation, startTimeout)
+	return h.join(delegation, request)
 }
 
 func (h *holder) welcome(p *process) shared.Welcome {

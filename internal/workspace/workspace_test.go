@@ -2,6 +2,7 @@ package workspace_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	. "patchbay/internal/test/kit"
@@ -98,8 +99,11 @@ func TestBrokenSaveStopsNothing(t *testing.T) {
 			w.Servers(ProjectFile, "s", w.Recorded("events"))
 			work := w.Start(workspace.Options{Live: true, TrustProject: true})
 			w.Write(c.file, c.text)
-			Eventually(t, "the problem", func() bool { return len(work.Snapshot().Problems) > 0 })
-			Contains(t, work.Snapshot().Problems[0], c.want)
+			// The file is empty for a moment before it has the text, which is a problem too.
+			Eventually(t, "the problem", func() bool {
+				problems := work.Snapshot().Problems
+				return len(problems) > 0 && strings.Contains(problems[0], c.want)
+			})
 			Equal(t, Call(t, work, "s", "say", `{"text":"up"}`), "up")
 			Equal(t, len(w.Started("events")), 1)
 		})

@@ -242,6 +242,7 @@ func TestUsageCountsOneServer(t *testing.T) {
 	recorder := newRecorder(store)
 	recorder.Begin(activity.Call{Server: "fs", Origin: "/other/.mcp.json", Tool: "erase"}).End(activity.OK, 0)
 	recorder.Begin(activity.Call{Server: "git", Origin: callOf("").Origin, Tool: "read"}).End(activity.OK, 0)
+	recorder.Begin(callOf("erase")).End(activity.Unsent, 0)
 	recorder.Close()
 
 	usage, err := store.Usage(callOf("").Origin, "fs")

@@ -26,8 +26,10 @@ const (
 	OK Outcome = "ok"
 	// ToolError is a result that the tool itself marked as an error.
 	ToolError Outcome = "error"
-	// Failed is a call that the server refused, or that could not be sent.
-	Failed    Outcome = "failed"
+	// Failed is a call that the server refused, or whose connection failed.
+	Failed Outcome = "failed"
+	// Unsent is a call that patchbay turned down, or whose server does not work.
+	Unsent    Outcome = "unsent"
 	TimedOut  Outcome = "timeout"
 	Cancelled Outcome = "cancelled"
 	// Unknown is a call that was sent over a connection which broke before the answer.

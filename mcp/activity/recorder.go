@@ -18,7 +18,7 @@ const (
 	// maxWriteBytes bounds how far each writer can take a file past its size.
 	maxWriteBytes = 32 << 10
 	// closeTimeout is how long a disk that does not answer may hold up the end of a process.
-	closeTimeout = time.Second
+	closeTimeout = 5 * time.Second
 )
 
 // Call says who calls what.
@@ -79,10 +79,13 @@ func (r *Recorder) Switch(on bool) {
 }
 
 // Begin notes the start of a call.
-func (r *Recorder) Begin(call Call) *Pending {
+func (r *Recorder) Begin(call Call) *Pending { return r.BeginAt(call, time.Now()) }
+
+// BeginAt is Begin for a call that its caller has been waiting for already.
+func (r *Recorder) BeginAt(call Call, began time.Time) *Pending {
 	call.Client = head(call.Client)
 	call.Tool = head(call.Tool)
-	pending := &Pending{recorder: r, call: call, began: time.Now()}
+	pending := &Pending{recorder: r, call: call, began: began}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.off && !r.closed {

@@ -2,7 +2,7 @@ package activity
 
 import "time"
 
-// Usage counts the recorded calls of one server, whatever their outcome.
+// Usage counts the recorded calls of one server. One that was not sent is no use: a filter may have stopped it.
 type Usage struct {
 	// Total is the number of calls, and Since is the time of the first.
 	Total int
@@ -17,7 +17,7 @@ func (s Store) Usage(origin, server string) (Usage, error) {
 	id := serverID(origin, server)
 	usage := Usage{byName: map[string]int{}, byID: map[string]int{}}
 	_, err := s.Follow(All).scan(func(record Record) {
-		if record.serverID == id {
+		if record.serverID == id && record.Outcome != Unsent {
 			usage.add(record)
 		}
 	})

@@ -52,6 +52,9 @@ func (e *SetupError) Error() string { return e.Reason }
 // Client reaches the holder of one home.
 type Client struct {
 	Home settings.Home
+	// OnlyLists means that the caller attaches only to take the lists. A process that has had no other kind of caller,
+	// and no call, ends when the last of them leaves.
+	OnlyLists bool
 }
 
 // Socket returns the path at which the holder listens.
@@ -64,6 +67,7 @@ func (c Client) Attach(ctx context.Context, launch Launch, log func(LogLine)) (*
 	if err != nil {
 		return nil, err
 	}
+	request.OnlyLists = c.OnlyLists
 	for attempt := 1; ; attempt++ {
 		session, err := c.attachOnce(ctx, request)
 		if err == nil {

@@ -31,6 +31,8 @@ type Request struct {
 	Launch json.RawMessage `json:"launch,omitempty"`
 	// StartTimeout is how long the caller waits for the server to start.
 	StartTimeout time.Duration `json:"startTimeout,omitempty"`
+	// OnlyLists is that of the Client.
+	OnlyLists bool `json:"onlyLists,omitempty"`
 }
 
 // Reply is the first line from the holder.

@@ -41,6 +41,8 @@ func (h *hub) Prompts(context.Context, mcp.Caller, string) ([]tool.Listing, erro
 
 func (h *hub) Log(string) journal.View[journal.Line] { return h.journal.Log() }
 
+func (h *hub) RecordUnsent(context.Context, mcp.Caller, string, string) {}
+
 func (h *hub) Restart(context.Context, string) error { return h.restart() }
 
 func (h *hub) AwaitTool(context.Context, string, string) (*mcp.State, tool.Definition, error) {

@@ -27,6 +27,7 @@ import (
 // Hub is what the dialogs need of the Hub. Its methods may block.
 type Hub interface {
 	Call(ctx context.Context, caller mcp.Caller, server, name, arguments string) (tool.Result, error)
+	RecordUnsent(ctx context.Context, caller mcp.Caller, server, name string)
 	Read(ctx context.Context, caller mcp.Caller, server, uri string) (tool.Result, error)
 	Prompt(
 		ctx context.Context, caller mcp.Caller, server, name string, arguments map[string]string,

@@ -224,9 +224,11 @@ type toolCall struct {
 func (c toolCall) send(ctx context.Context, caller mcp.Caller) (answer, error) {
 	state, definition, err := c.hub.AwaitTool(ctx, c.server, c.name)
 	if err != nil {
+		c.hub.RecordUnsent(ctx, caller, c.server, c.name)
 		return answer{}, err
 	}
 	if err := tool.Validate(definition.Schema, c.arguments); err != nil {
+		c.hub.RecordUnsent(ctx, caller, c.server, c.name)
 		return answer{}, &misfitError{definition: definition, cause: err}
 	}
 	result, err := c.hub.Call(ctx, caller, c.server, c.name, c.arguments)

@@ -123,7 +123,7 @@ func outcome(o activity.Outcome) ui.Span {
 		return ui.Muted("○ cancelled")
 	case activity.Unknown:
 		return ui.Warn("? unknown")
-	case activity.ToolError, activity.Failed, activity.TimedOut:
+	case activity.ToolError, activity.Failed, activity.TimedOut, activity.Unsent:
 		return ui.Error("✕ " + string(o))
 	default:
 		return ui.Warn("?")

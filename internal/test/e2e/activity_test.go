@@ -94,6 +94,35 @@ func TestActivityHasOutcomesAndNoTexts(t *testing.T) {
 	Contains(t, m.ok("activity"), "CLIENT", "command  s       refuse  failed", "~/src/shop")
 }
 
+func TestActivityRecordsCallsThatReachNoServer(t *testing.T) {
+	m := newMachine(t)
+	m.Servers(UserFile, "s", With(Stdio(), `"disabledTools": ["write"]`), "down", Stdio("-fail", "no key"))
+	m.Servers(ProjectFile, "theirs", Stdio())
+	m.exits(1, "mcp", "call", "s", "write")
+	m.exits(1, "mcp", "call", "s", "text=private")
+	m.exits(1, "mcp", "call", "down", "say")
+	client := m.gateway("{}")
+	for _, name := range []string{"s_write", "down_say", "theirs_say", "nobodys"} {
+		client.call(name, "{}")
+	}
+	client.call("s_say", "[]")
+	client.close()
+	Equal(t, m.recordedCalls(), lines("command s write unsent", "command s  unsent", "command down say unsent",
+		"editor s write unsent", "editor down say unsent", "editor theirs say unsent", "editor  nobodys unsent",
+		"editor s say unsent", ""))
+	Lacks(t, m.Read(activityFile), "private")
+}
+
+func TestActivityCountsTheStartOfAServerOnDemand(t *testing.T) {
+	m := newMachine(t)
+	m.Servers(UserFile, "s", Stdio("-slow", "300ms"))
+	m.ok("mcp", "list")
+	client := m.gateway("{}")
+	client.call("s_whoami", "{}")
+	client.close()
+	Equal(t, gjson.Get(m.ok("activity", "--json"), "durationMs").Num >= 300, true)
+}
+
 func TestActivityRecordsACancelledCall(t *testing.T) {
 	m := newMachine(t)
 	m.Servers(UserFile, "s", Stdio())

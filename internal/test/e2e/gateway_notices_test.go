@@ -44,6 +44,7 @@ func TestALogLevelAndListsStartNoIdleServer(t *testing.T) {
 	m.Servers(UserFile, "a", m.Recorded("a"))
 	first := m.gateway("{}")
 	first.toolNames()
+	m.awaitRest("a", 1)
 	Equal(t, first.close(), 0)
 	before := len(m.Started("a"))
 
@@ -92,8 +93,8 @@ func TestUpdatesAndLogsReachOnlyTheirOwnModernClientOverHTTP(t *testing.T) {
 func TestASharedServersSubscriptionsAndLogLevelsStayWithEachClient(t *testing.T) {
 	m := newMachine(t)
 	m.Servers(UserFile, "a", m.Recorded("a"))
+	m.stopSharedAtEnd()
 	m.ok("mcp", "share", "a")
-	defer m.pipe("", "mcp", "stop")
 	const readme = `{"uri":"test://readme"}`
 	first := m.gateway("{}")
 	second := m.gateway("{}")

@@ -19,15 +19,13 @@ import (
 // headlessGateway runs `patchbay gateway --listen` until the test ends, and returns it with its address.
 func (m machine) headlessGateway(args ...string) (*exec.Cmd, string) {
 	m.T.Helper()
-	address := fmt.Sprint("127.0.0.1:", freePort(m.T))
-	cmd := m.command(append([]string{"gateway", "--listen", address}, args...)...)
+	cmd := m.command(append([]string{"gateway", "--listen", "0"}, args...)...)
+	endsInOrder(cmd)
+	stderr := m.keepStderr(cmd)
 	Must(m.T, cmd.Start())
-	m.T.Cleanup(func() {
-		_ = cmd.Process.Signal(syscall.SIGTERM)
-		_ = cmd.Wait()
-	})
-	m.awaitListener(address)
-	return cmd, address
+	m.T.Cleanup(func() { _ = cmd.Wait() })
+	m.awaitText(stderr, "/mcp")
+	return cmd, loopbackAddress(m.Read(stderr))
 }
 
 func (m machine) entryFor(args ...string) gjson.Result {

@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/pelletier/go-toml/v2"
@@ -112,12 +111,30 @@ func TestGatewayPassesProgressCancellationAndQuestions(t *testing.T) {
 	Equal(t, c.waiting[id] != nil, true)
 }
 
+// gatedServer defines a server that starts only once the file "go" exists.
+func (m machine) gatedServer() string {
+	const gated = `until [ -e "$0" ]; do sleep 0.05; done; exec "$@"`
+	args := jsontext.List([]string{"-c", gated, m.Path("go"), testBinary(m.T), testserver.Word})
+	return `{"command": "sh", "args": ` + args + `}`
+}
+
+func TestGatewayWaitsForASlowServerIfItsClientListsOnlyOnce(t *testing.T) {
+	m := newMachine(t)
+	m.Servers(UserFile, "slow", m.gatedServer())
+	c := m.gateway("{}")
+	const asCodex = `{"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
+		`"io.modelcontextprotocol/clientInfo":{"name":"codex-mcp-client","version":"1"},` +
+		`"io.modelcontextprotocol/clientCapabilities":{}}}`
+	_, wait := c.begin("tools/list", asCodex)
+	// No other list waits longer than this one.
+	Equal(t, c.do("prompts/list", "{}").Get("result.prompts").Raw, "[]")
+	m.Write("go", "")
+	Contains(t, wait().Raw, "slow_echo")
+}
+
 func TestGatewayAnnouncesSlowServersAndNewTools(t *testing.T) {
 	m := newMachine(t)
-	// The slow server starts only once the file "go" exists.
-	const gated = `until [ -e "$0" ]; do sleep 0.05; done; exec "$@"`
-	args := jsontext.List([]string{"-c", gated, m.Path("go"), testBinary(t), testserver.Word})
-	m.Servers(UserFile, "quick", Stdio(), "slow", `{"command": "sh", "args": `+args+`}`)
+	m.Servers(UserFile, "quick", Stdio(), "slow", m.gatedServer())
 
 	c := m.gateway("{}")
 	first := c.toolNames()
@@ -166,14 +183,22 @@ func TestGatewayDoesNotRecurse(t *testing.T) {
 
 func TestGatewayAnswersWhatAScriptPipesIn(t *testing.T) {
 	m := newMachine(t)
-	m.Servers(UserFile, "a", Stdio(), "broken", `{"command": "no-such-program"}`)
+	m.Servers(UserFile, "a", Stdio())
 	unterminated := strings.TrimSuffix(callLine("x", "a_sleep", `{"ms":50}`), "\n")
 
 	got := m.pipe("not json\r\n\n"+unterminated, "gateway")
 
 	Equal(t, got.code, 0)
 	Contains(t, got.out, "-32700", `"id":"x"`, "awake")
-	Contains(t, got.err, `Left out: server "broken" failed`)
+}
+
+func TestGatewaySaysWhyAServerIsLeftOut(t *testing.T) {
+	m := newMachine(t)
+	m.Servers(UserFile, "a", Stdio(), "broken", `{"command": "no-such-program"}`)
+	cmd := m.command("gateway")
+	stderr := m.keepStderr(cmd)
+	dialRPC(t, cmd, "{}")
+	m.awaitText(stderr, `Left out: server "broken" failed`)
 }
 
 func TestGatewayLosesAndCrossesNoneOfAThousandCalls(t *testing.T) {
@@ -217,9 +242,10 @@ func TestPrintedEntriesAreReadBackAsTheirClientsReadThem(t *testing.T) {
 
 func TestGatewayAnnouncesAListThatCameLate(t *testing.T) {
 	m := newMachine(t)
-	m.Servers(UserFile, "quick", Stdio(), "slow", Stdio("-slow-prompts", "6s"))
+	m.Servers(UserFile, "quick", Stdio(), "slow", Stdio("-prompts-after", m.Path("go")))
 	c := m.gateway("{}")
 	Equal(t, c.do("prompts/list", "{}").Get("result.prompts.#.name").Raw, `["quick_greet"]`)
+	m.Write("go", "")
 	c.receives("notifications/prompts/list_changed")
 	Equal(t, c.do("prompts/list", "{}").Get("result.prompts.#.name").Raw, `["quick_greet","slow_greet"]`)
 }
@@ -255,5 +281,4 @@ func TestGatewayKeepsQuestionsAndSubscriptionsApart(t *testing.T) {
 	// One of the two notices is for the handshake of the older revision.
 	Contains(t, c.receives(toolsChanged).Raw+c.receives(toolsChanged).Raw, `subscriptionId":`+first)
 	Contains(t, c.call("a_sloppy", "{}").Get("error.message").Str, "boom")
-	Must(t, c.cmd.Process.Signal(syscall.SIGTERM))
 }

@@ -3,11 +3,13 @@
 package e2e
 
 import (
-	"fmt"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -23,6 +25,30 @@ func (m machine) gateway(capabilities string) *rpcClient {
 	return dialRPC(m.T, m.command("gateway"), capabilities)
 }
 
+// pidIn reads the result of the tool "whoami".
+func pidIn(reply gjson.Result) int { return int(gjson.Get(textOf(reply), "pid").Int()) }
+
+// endsInOrder has the end of its test ask a gateway to stop. One that was killed would leave its servers to end by
+// themselves, and to write to the test's folder while that is being removed.
+func endsInOrder(cmd *exec.Cmd) {
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = WaitLimit
+}
+
+// keepStderr has a command write its stderr to a new file, and returns the name of that.
+func (m machine) keepStderr(cmd *exec.Cmd) string {
+	file, err := os.CreateTemp(m.Root, "stderr")
+	Must(m.T, err)
+	m.T.Cleanup(func() { _ = file.Close() })
+	cmd.Stderr = file
+	return filepath.Base(file.Name())
+}
+
+// loopbackAddress returns the first address on 127.0.0.1 in a text.
+func loopbackAddress(text string) string {
+	return regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(text)
+}
+
 // direct connects to a test server with no patchbay in between.
 func direct(t testing.TB, args ...string) *rpcClient {
 	return dialRPC(t, exec.Command(testBinary(t), append([]string{testserver.Word}, args...)...), "{}")
@@ -35,11 +61,17 @@ func (m machine) withSloppyServer() {
 }
 
 // listening opens the panel with the gateway on, and returns the entry that a client would have for it.
-// Its URL names the client, which revision 2026-07-28 needs.
+// Its URL names the client, so that one which also speaks an older revision stays with 2026-07-28.
 func (m machine) listening() (*terminal, gjson.Result) {
 	m.T.Helper()
-	address := fmt.Sprint("127.0.0.1:", freePort(m.T))
-	term := m.open("--listen", address).sees("The gateway is on")
+	term := m.open("--listen", "0")
+	// The text after the port shows that all of its digits have been drawn.
+	notice := regexp.MustCompile(`--listen 127\.0\.0\.1:\d+\s+\S`)
+	address := ""
+	term.until("the gateway's address", func(screen string) bool {
+		address = loopbackAddress(notice.FindString(screen))
+		return address != ""
+	})
 	config := m.ok("gateway", "--print-config", "claude-code", "--listen", address)
 	return term, withClientName(gjson.Get(config, "mcpServers.patchbay"), "test")
 }

@@ -39,6 +39,9 @@ func dialRPC(t testing.TB, cmd *exec.Cmd, capabilities string) *rpcClient {
 func dialRevision(t testing.TB, cmd *exec.Cmd, revision, capabilities string) *rpcClient {
 	t.Helper()
 	c := &rpcClient{t: t, cmd: cmd, waiting: map[string]chan gjson.Result{}}
+	if cmd.Cancel != nil {
+		endsInOrder(cmd)
+	}
 	stdout, err := cmd.StdoutPipe()
 	Must(t, err)
 	c.stdin, err = cmd.StdinPipe()

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -24,18 +23,8 @@ import (
 // withHeldServer gives the machine the shared server "s", which records its events, and stops it when the test ends.
 func (m machine) withHeldServer() machine {
 	m.Servers(UserFile, "s", m.Recorded("record"))
-	m.ok("mcp", "share", "s")
-	m.stopHolderAtEnd()
+	m.share("s")
 	return m
-}
-
-func (m machine) stopHolderAtEnd() {
-	m.T.Cleanup(func() {
-		// The test's context has ended by now, so this is no m.command.
-		stop := exec.Command(m.binary, "mcp", "stop")
-		stop.Env = m.Env
-		Must(m.T, stop.Run())
-	})
 }
 
 // heldPID calls the server "s", and returns its process id.
@@ -135,8 +124,11 @@ func TestACallIsNotRepeatedWhenTheHolderIsKilled(t *testing.T) {
 func TestTheCallersTimeoutCountsOnAHeldServer(t *testing.T) {
 	m := newMachine(t).withHeldServer()
 	server := m.heldPID()
-	Contains(t, m.exits(1, "mcp", "call", "s", "sleep", "ms=60000", "--timeout", "300ms").err, "timed out after 300ms")
+	// Unlike --timeout, this limit begins only once the call has been sent.
+	m.Write(Settings, "[mcp]\ntool_timeout = 2\n")
+	Contains(t, m.exits(1, "mcp", "call", "s", "sleep", "ms=60000").err, "timed out after 2s")
 	m.awaitText("record", "cancelled")
+	m.Write(Settings, "")
 	Equal(t, m.heldPID(), server)
 }
 

@@ -27,6 +27,15 @@ func (m machine) ageLists() {
 	}
 }
 
+// freshenLists puts off the check of every remembered list. The server's record is a file among its arguments, and one
+// that is as young as the lists would count as an edit.
+func (m machine) freshenLists(record string) {
+	Must(m.T, os.Chtimes(m.Path(record), time.Time{}, time.Now().Add(-time.Hour)))
+	for _, file := range m.rememberedFiles() {
+		Must(m.T, os.Chtimes(file, time.Time{}, time.Now()))
+	}
+}
+
 // awaitRest waits until a server has been started so many times, and none of those processes is left.
 func (m machine) awaitRest(record string, starts int) {
 	m.T.Helper()
@@ -75,6 +84,7 @@ func TestOnDemandUsesWhatACommandListedUnderThePresentRules(t *testing.T) {
 	m.ok("mcp", "list")
 	m.ok("mcp", "list")
 	Equal(t, len(m.Started("events")), 2)
+	m.freshenLists("events")
 
 	m.Servers(UserFile, "s", With(server, `"disabledTools": ["two"]`))
 	client := m.gateway("{}")
@@ -131,12 +141,14 @@ func TestOnDemandAnnouncesPromptsThatAFirstCallOrANewEntryChanges(t *testing.T) 
 		return m.Recorded(file+".events", "-results="+m.Path(file))
 	}
 	other := prompting("other", "third")
-	for _, server := range []string{other, prompting("one", "first")} {
+	remember := func(server, record string) {
 		m.Servers(UserFile, "s", server)
 		first := m.gateway("{}")
-		everyList(first)
+		m.awaitRest(record, 1)
 		first.close()
 	}
+	remember(other, "other.events")
+	remember(prompting("one", "first"), "one.events")
 
 	client := m.gateway("{}")
 	prompting("one", "second")
@@ -158,17 +170,14 @@ func TestOnDemandSaysThatAServerNoLongerStarts(t *testing.T) {
 	m.Write("start.sh", "echo the module is missing >&2; exit 3\n")
 
 	cmd := m.command("gateway")
-	stderr, err := os.Create(m.Path("stderr"))
-	Must(t, err)
-	defer stderr.Close()
-	cmd.Stderr = stderr
+	stderr := m.keepStderr(cmd)
 	client := dialRPC(t, cmd, "{}")
 	name := client.do("tools/list", "{}").Get("result.tools.0.name").Str
 	Contains(t, name, "s_")
 	client.receives(toolsChanged)
 	Equal(t, client.toolNames(), "[]")
 	Contains(t, textOf(client.call(name, "{}")), `server "s" failed`, "the module is missing")
-	m.awaitText("stderr", "the module is missing")
+	m.awaitText(stderr, "the module is missing")
 	Equal(t, len(m.rememberedFiles()), 0)
 }
 
@@ -193,6 +202,7 @@ func TestOnDemandStoresNoSecret(t *testing.T) {
 	Must(t, err)
 	Contains(t, string(stored), "Uses ")
 	Lacks(t, string(stored), "hunter2")
+	m.freshenLists("events")
 	Equal(t, m.gateway("{}").toolNames(), `["s_one"]`)
 	Equal(t, len(m.Started("events")), 1)
 }

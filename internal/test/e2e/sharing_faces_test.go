@@ -55,8 +55,6 @@ func (m machine) whoamiIn(folder string) gjson.Result {
 
 func (m machine) sharedPID() int { return int(m.whoamiIn(Project).Get("pid").Int()) }
 
-func pidIn(reply gjson.Result) int { return int(gjson.Get(textOf(reply), "pid").Int()) }
-
 // killHolderOf kills the parent of a shared server, and waits until the server has gone too.
 func killHolderOf(t *testing.T, server int) {
 	t.Helper()
@@ -217,8 +215,9 @@ func TestSharingFromThePanel(t *testing.T) {
 func TestSharingRestartsOnceForAWatchAndNotForOtherCallers(t *testing.T) {
 	m := withShared(t)
 	m.Write(Project+"/src/main.js", "1")
+	first := m.sharedPID()
 	client := m.gateway("{}")
-	first := pidIn(client.call("s_whoami", "{}"))
+	Equal(t, pidIn(client.call("s_whoami", "{}")), first)
 	term := m.open("--watch", "s=src").sees("● ok")
 
 	m.Write(Project+"/src/main.js", "2")
@@ -274,13 +273,29 @@ func TestSharingTellsTheAgentOfAKillInMidRun(t *testing.T) {
 
 func TestSharingStartsAStoppedServerAtAGatewaysNextCall(t *testing.T) {
 	m := withShared(t)
+	pid := m.sharedPID()
 	client := m.gateway("{}")
-	pid := pidIn(client.call("s_whoami", "{}"))
+	Equal(t, pidIn(client.call("s_whoami", "{}")), pid)
 	m.ok("mcp", "stop", "s")
 	Equal(t, running(pid), false)
 	Contains(t, client.toolNames(), "s_whoami")
 	Equal(t, m.Started("events"), []int{pid})
 	Contains(t, client.call("s_whoami", "{}").Raw, "started afresh")
+}
+
+func TestSharingKeepsNoProcessThatWasStartedOnlyToBeListed(t *testing.T) {
+	m := withShared(t)
+	Contains(t, m.gateway("{}").toolNames(), "s_whoami")
+	m.awaitRest("events", 1)
+
+	m.ageLists()
+	client := m.gateway("{}")
+	client.toolNames()
+	m.awaitRest("events", 2)
+
+	pid := pidIn(client.call("s_whoami", "{}"))
+	client.close()
+	Equal(t, m.sharedPID(), pid)
 }
 
 func TestSharingLeavesACheckItsOwnProcess(t *testing.T) {

@@ -58,8 +58,9 @@ func TestConfiningASharedServerEndsItsProcessesInEveryProject(t *testing.T) {
 	Equal(t, running(namesake), true)
 	m.Write(otherProject+"/.git/HEAD", "")
 	elsewhere := int(m.whoamiIn(otherProject).Get("pid").Int())
+	here := m.sharedPID()
 	client := m.gateway("{}")
-	here := pidIn(client.call("s_whoami", "{}"))
+	Equal(t, pidIn(client.call("s_whoami", "{}")), here)
 
 	m.ok("mcp", "confine", "s")
 	Equal(t, running(here), false)
@@ -73,9 +74,9 @@ func TestConfiningASharedServerEndsItsProcessesInEveryProject(t *testing.T) {
 
 func TestASubscriptionDoesNotStartAStoppedServerAgain(t *testing.T) {
 	m := withShared(t)
+	first := m.sharedPID()
 	client := m.gateway("{}")
 	Equal(t, client.do("resources/subscribe", `{"uri":"test://readme"}`).Get("result").Raw, "{}")
-	first := m.sharedPID()
 	m.ok("mcp", "stop", "s")
 	// Nothing marks a start that does not happen, so this gives one the time that it would take.
 	time.Sleep(time.Second)

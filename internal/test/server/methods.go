@@ -65,7 +65,7 @@ func (s *Server) answer(ctx context.Context, method string, r request) string {
 	case "resources/read":
 		return s.read(r.params.Get("uri").Str, r)
 	case "prompts/list":
-		time.Sleep(s.opts.SlowPrompts)
+		awaitFile(s.opts.PromptsAfter)
 		return result(`{"prompts":` + prompts + `}`)
 	case "prompts/get":
 		greeting := jsontext.Quote("Say hello to " + r.params.Get("arguments.name").Str)

@@ -33,8 +33,8 @@ type Options struct {
 	Protocol string
 	// Slow delays the answer to the handshake.
 	Slow time.Duration
-	// SlowPrompts delays the list of prompts.
-	SlowPrompts time.Duration
+	// PromptsAfter is a file that must exist before the prompts are listed.
+	PromptsAfter string
 	// Record is a file that gets a line for each notable event.
 	Record string
 	// Listed is a file that gets the time of the first tools/list.

@@ -34,6 +34,16 @@ func appendLine(path, line string) {
 	}
 }
 
+// awaitFile returns once a file exists, and at once for no path.
+func awaitFile(path string) {
+	for path != "" {
+		if _, err := os.Stat(path); err == nil {
+			return
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
 // failureCode is the exit code of a server that fails on purpose.
 const failureCode = 3
 
@@ -57,7 +67,7 @@ func parseFlags(args []string) (Options, quirks) {
 	flags.StringVar(&opts.Probe, "probe", "", "")
 	flags.StringVar(&opts.Protocol, "protocol", "", "")
 	flags.DurationVar(&opts.Slow, "slow", 0, "")
-	flags.DurationVar(&opts.SlowPrompts, "slow-prompts", 0, "")
+	flags.StringVar(&opts.PromptsAfter, "prompts-after", "", "")
 	flags.StringVar(&opts.Record, "record", "", "")
 	flags.StringVar(&opts.Listed, "listed", "", "")
 
