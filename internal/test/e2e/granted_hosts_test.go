@@ -67,7 +67,7 @@ func TestAServerReachesOnlyItsGrantedHosts(t *testing.T) {
 			m.confineGetter("--host", granted.URL)
 			if kind == "shared" {
 				m.ok("mcp", "share", "s")
-				m.stopHolderAtEnd()
+				m.stopSharedAtEnd()
 			}
 			Contains(t, m.getThroughServer(granted.URL).out, "200 OK: the granted site")
 
@@ -96,7 +96,7 @@ func TestGrantedHostsAreReachedThroughThePersonsProxyAndNotTheEntrys(t *testing.
 			m.confineGetter("--host", host)
 			if kind == "shared" {
 				m.ok("mcp", "share", "s")
-				m.stopHolderAtEnd()
+				m.stopSharedAtEnd()
 			}
 			whoami := m.ok("mcp", "call", "s", "whoami")
 			Contains(t, whoami, `"NO_PROXY="`, "NODE_USE_ENV_PROXY=1")
