@@ -37,16 +37,23 @@ type client struct {
 	number int
 	work   *workspace.Workspace
 	ledger *ledger
+	// gatewayMayBeKilled excuses a missing record, since a process that is killed loses its last ones.
+	gatewayMayBeKilled bool
 }
 
-func newClient(t *testing.T, number int, address string, ledger *ledger) *client {
+// httpEntry is the definition with which a client reaches a gateway that listens.
+func httpEntry(number int, address string) string {
 	url := gateway.URL(address)
 	// One client of each gateway speaks revision 2026-07-28, and the others fall back to sessions.
 	if number%clientsPerFace == clientsPerFace-1 {
 		url += fmt.Sprint("?client=", number)
 	}
+	return With(Remote(url), `"headers": {"Authorization": "Bearer `+gatewayToken+`"}`)
+}
+
+func newClient(t *testing.T, number int, entry string, ledger *ledger) *client {
 	world := NewWorld(t)
-	world.Servers(UserFile, gate, With(Remote(url), `"headers": {"Authorization": "Bearer `+gatewayToken+`"}`))
+	world.Servers(UserFile, gate, entry)
 	return &client{t: t, number: number, work: world.Start(workspace.Options{Live: true}), ledger: ledger}
 }
 
@@ -88,7 +95,7 @@ func (c *client) say(ctx context.Context, server string) bool {
 	}
 	got, _, hasNote := strings.Cut(result.String(), noteStart)
 	c.expect(got == text, "call %d got the reply to call %d", number, len(got)/bytesPerNumber)
-	if !hasNote {
+	if !hasNote && !c.gatewayMayBeKilled {
 		c.ledger.said.Store(number, true)
 	}
 	return true
@@ -100,6 +107,7 @@ func (c *client) write(ctx context.Context, server string) bool {
 	if worked {
 		c.expect(got == "written", "a write got the reply %.40q", got)
 		c.ledger.written.Store(fmt.Sprint("write:", number), true)
+		c.ledger.writes.Add(1)
 	}
 	return worked
 }
@@ -196,6 +204,15 @@ func (c *client) awaitProcess(server string) int {
 		return pid != 0
 	})
 	return pid
+}
+
+// checkOwnServer is for when the faults have stopped. It adds a call that must be recorded, and is asked a question.
+func (c *client) checkOwnServer() {
+	c.gatewayMayBeKilled = false
+	c.expect(c.say(Context(c.t), ownServer), "a call failed after the faults")
+	before := c.ledger.questions.Load()
+	c.ask(Context(c.t), ownServer)
+	c.expect(c.ledger.questions.Load() > before, "no question reached it")
 }
 
 func (c *client) awaitTool(name string) {

@@ -31,12 +31,14 @@ const (
 
 	faceCount      = 2
 	clientsPerFace = 3
+	stdioClients   = 2
 )
 
 // crowdFaults is fewer than the flag asks for, since most of these faults start several processes.
 func crowdFaults() int { return *faults / 3 }
 
-// crowd is many clients on two gateways of one person, who has a server that starts on demand and one that is shared.
+// crowd is the clients of one person, who has a server that starts on demand and one that is shared. Most use one of
+// two gateways that listen, and the last few each start their own on stdio.
 type crowd struct {
 	*World
 	faces   []*face
@@ -47,11 +49,12 @@ type crowd struct {
 	edition int
 }
 
-// face is a gateway that listens. It keeps its address when it is started again.
+// face is a gateway that listens.
 type face struct {
-	address string
-	work    *workspace.Workspace
-	stop    func()
+	// port stays open while the gateway is started again, so that no other program can take it.
+	port *net.TCPListener
+	work *workspace.Workspace
+	stop func()
 }
 
 func newCrowd(t *testing.T) *crowd {
@@ -66,15 +69,26 @@ func newCrowd(t *testing.T) *crowd {
 	setup.Close()
 
 	for range faceCount {
-		f := &face{address: "127.0.0.1:0"}
+		port, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+		Must(t, err)
+		t.Cleanup(func() { _ = port.Close() })
+		f := &face{port: port}
 		c.startFace(f)
 		c.faces = append(c.faces, f)
 		for range clientsPerFace {
-			c.clients = append(c.clients, newClient(t, len(c.clients), f.address, c.ledger))
+			number := len(c.clients)
+			c.clients = append(c.clients, newClient(t, number, httpEntry(number, port.Addr().String()), c.ledger))
 		}
+	}
+	for range stdioClients {
+		someone := newClient(t, len(c.clients), c.stdioEntry(), c.ledger)
+		someone.gatewayMayBeKilled = true
+		c.clients = append(c.clients, someone)
 	}
 	return c
 }
+
+func (c *crowd) onStdio() []*client { return c.clients[len(c.clients)-stdioClients:] }
 
 // configure writes the config, with more members in the entry of ownServer unless that text is empty.
 func (c *crowd) configure(members string) {
@@ -102,7 +116,10 @@ func (c *crowd) editTools() {
 func (c *crowd) newestTool() string { return fmt.Sprint("edition", c.edition) }
 
 func (c *crowd) startFace(f *face) {
-	listener, err := net.Listen("tcp", f.address)
+	port, err := f.port.File()
+	Must(c.T, err)
+	defer port.Close()
+	listener, err := net.FileListener(port)
 	Must(c.T, err)
 	work := c.Open(workspace.Options{Live: true, OnDemand: true})
 	work.Start()
@@ -113,7 +130,6 @@ func (c *crowd) startFace(f *face) {
 			c.T.Error(err)
 		}
 	})
-	f.address = listener.Addr().String()
 	f.work = work
 	f.stop = func() {
 		cancel()
@@ -158,7 +174,10 @@ func (c *crowd) causeFault(random *rand.Rand) {
 	c.holders.signal(syscall.SIGCONT)
 	f := c.faces[random.IntN(len(c.faces))]
 	someone := c.clients[random.IntN(len(c.clients))]
+	onStdio := c.onStdio()[random.IntN(stdioClients)]
 	all := []func(){
+		func() { onStdio.signalGateway(syscall.SIGKILL) },
+		func() { onStdio.signalGateway(syscall.SIGTERM) },
 		func() { c.killServer(f, ownServer) },
 		func() { c.killServer(f, sharedServer) },
 		func() { c.holders.signal(syscall.SIGKILL) },
@@ -186,6 +205,9 @@ func (c *crowd) checkRecovery() {
 	for _, f := range c.faces {
 		c.restartFace(f)
 	}
+	for _, someone := range c.onStdio() {
+		someone.work.Hub.Reconnect(gate)
+	}
 	sharedPIDs := map[int]bool{}
 	for _, someone := range c.clients {
 		someone.awaitProcess(ownServer)
@@ -193,6 +215,7 @@ func (c *crowd) checkRecovery() {
 		someone.awaitTool(ownServer + "_" + c.newestTool())
 		someone.awaitTool(sharedServer + "_" + c.newestTool())
 		someone.subscribe()
+		someone.checkOwnServer()
 	}
 	Equal(c.T, len(sharedPIDs), 1)
 
@@ -203,7 +226,11 @@ func (c *crowd) checkRecovery() {
 		someone.awaitProcess(sharedServer)
 		someone.awaitUpdate(sharedServer, toucher)
 	}
-	toucher.awaitUpdate(ownServer, toucher)
+	for _, someone := range c.clients {
+		if !someone.isBystander() {
+			someone.awaitUpdate(ownServer, someone)
+		}
+	}
 }
 
 func (c *crowd) close() {
@@ -218,7 +245,8 @@ func (c *crowd) close() {
 		f.stop()
 	}
 	c.holders.stop()
-	for _, pid := range slices.Concat(c.Started(ownServer), c.Started(sharedServer), c.holders.all()) {
+	gateways := c.Started("home/" + gatewayRecord)
+	for _, pid := range slices.Concat(gateways, c.Started(ownServer), c.Started(sharedServer), c.holders.all()) {
 		Eventually(c.T, fmt.Sprint("process ", pid, " to end"), func() bool { return !isRunning(pid) })
 	}
 }
@@ -240,8 +268,8 @@ func TestManyClientsKeepToTheirOwnWhileSharedAndIdleServersFail(t *testing.T) {
 		random := rand.New(rand.NewPCG(*seed, 0))
 		for range crowdFaults() {
 			c.causeFault(random)
-			due := c.ledger.calls.Load() + callsPerFault*2
-			Eventually(t, "more calls", func() bool { return c.ledger.calls.Load() >= due })
+			awaitMore(t, "calls", &c.ledger.calls, callsPerFault*2)
+			awaitMore(t, "writes that work", &c.ledger.writes, 1)
 			c.ledger.readActivity()
 		}
 		stop()

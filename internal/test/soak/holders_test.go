@@ -32,14 +32,20 @@ func holdIfAsked() {
 	os.Exit(0)
 }
 
-func hold() error {
-	path := filepath.Join(os.Getenv("HOME"), holderRecord)
+// noteProcess adds the id of this process to a file in the home.
+func noteProcess(name string) error {
+	path := filepath.Join(os.Getenv("HOME"), name)
 	record, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {
 		return err
 	}
 	defer record.Close()
-	if _, err := fmt.Fprintln(record, os.Getpid()); err != nil {
+	_, err = fmt.Fprintln(record, os.Getpid())
+	return err
+}
+
+func hold() error {
+	if err := noteProcess(holderRecord); err != nil {
 		return err
 	}
 	home, err := settings.Locate(os.Environ())

@@ -22,6 +22,8 @@ type ledger struct {
 	world     *World
 	calls     atomic.Int64
 	questions atomic.Int64
+	// writes counts those that worked.
+	writes atomic.Int64
 	// said holds the numbers of the calls to "say" that worked, and written the events of the writes that did.
 	said    sync.Map
 	written sync.Map
@@ -56,9 +58,6 @@ func (l *ledger) check() {
 	t.Logf("%d calls, %d records, %d questions, %d lists damaged, %d processes of one client and %d shared",
 		l.calls.Load(), len(l.records), l.questions.Load(), l.damaged,
 		len(l.world.Started(ownServer)), len(l.world.Started(sharedServer)))
-	if l.questions.Load() == 0 {
-		t.Error("no question reached a client")
-	}
 	checkWrites(t, strings.Fields(l.world.Read(ownServer)+l.world.Read(sharedServer)), &l.written, crowdFaults())
 	l.checkActivity()
 }

@@ -45,6 +45,7 @@ const (
 func TestMain(m *testing.M) {
 	testserver.RunIfAsked()
 	holdIfAsked()
+	beGatewayIfAsked()
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	m.Run()
 }
@@ -58,8 +59,9 @@ type stage struct {
 	issuer   *Issuer
 
 	calls atomic.Int64
-	// answered holds the writes that a server confirmed.
+	// answered holds the writes that a server confirmed, and writes counts them.
 	answered sync.Map
+	writes   atomic.Int64
 }
 
 func working() []string { return []string{"a", "b", "web", "sse", "login"} }
@@ -126,8 +128,15 @@ func (s *stage) keepWriting(ctx context.Context) {
 		cancel()
 		if err == nil && result.String() == "written" {
 			s.answered.Store(text, true)
+			s.writes.Add(1)
 		}
 	}
+}
+
+// awaitMore waits until a count has grown by so much.
+func awaitMore(t testing.TB, what string, count *atomic.Int64, more int64) {
+	due := count.Load() + more
+	Eventually(t, "more "+what, func() bool { return count.Load() >= due })
 }
 
 // checkWrites checks that no write among the servers' events ran twice, and that each confirmed one ran.
@@ -199,8 +208,8 @@ func TestFaultsLeaveTrueStatusesAndLeakNothing(t *testing.T) {
 		random := rand.New(rand.NewPCG(*seed, 0))
 		for range *faults {
 			s.causeFault(random)
-			due := s.calls.Load() + callsPerFault
-			Eventually(t, "more calls", func() bool { return s.calls.Load() >= due })
+			awaitMore(t, "calls", &s.calls, callsPerFault)
+			awaitMore(t, "writes that work", &s.writes, 1)
 		}
 		stop()
 		calling.Wait()
