@@ -9,11 +9,14 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
+	"patchbay/internal/presence"
 	. "patchbay/internal/test/kit"
 	"patchbay/internal/text/redact"
+	"patchbay/internal/text/textfile"
 )
 
 // The additions are version 1 of the formats that came after the first release; their README.md lists them.
@@ -103,6 +106,36 @@ func TestReleasedSharedServerIsStillShared(t *testing.T) {
 	starts := len(m.Started("events"))
 	Contains(t, m.ok("mcp", "call", "desk", "send", "to=Rome"), "Rome")
 	Equal(t, len(m.Started("events")), starts)
+}
+
+// placeDigest spells out how version 1 says where the shared server "desk" ran.
+func placeDigest(root string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, `[%q, ""]`, root+"/"+sampleState+"/servers/desk")))
+}
+
+func TestReleasedSharedProcessIsKnownToBeLost(t *testing.T) {
+	m := withAdditions(t)
+	processes := strings.Replace(readAddition(t, "processes.json"), placeDigest(sampleRoot), placeDigest(m.Root), 1)
+	m.Write(sampleState+"/shared/processes.json", processes)
+	Contains(t, m.exits(0, "mcp", "call", "desk", "send", "to=Oslo").err, "started afresh")
+}
+
+func TestReleasedClientIsShownWhileItsGatewayLives(t *testing.T) {
+	m := withAdditions(t)
+	m.keepOnlyPost()
+	// The record counts only while a gateway holds its lock.
+	unlock, err := textfile.Lock(Context(t), m.Path(sampleState+"/clients/SAMPLE.lock"))
+	Must(t, err)
+	defer unlock()
+	m.Write(sampleState+"/clients/SAMPLE.json", readAddition(t, "client.json"))
+
+	clients := presence.In(m.Home()).Clients()
+	Equal(t, len(clients), 1)
+	Equal(t, clients[0].Project, sampleRoot+"/"+Project)
+	Equal(t, clients[0].Since.Format(time.DateOnly), "2027-01-02")
+	// The process ids are another machine's.
+	Equal(t, clients[0].Processes, []presence.Process{{Server: "post"}, {Server: "desk", Shared: true}})
+	m.openAt(140, 40).sees("● editor").quit()
 }
 
 func TestReleasedConfinedServerKeepsItsApprovalAndGrants(t *testing.T) {
