@@ -185,8 +185,15 @@ func (r *Run) checkStillAllowed(target *tools.Tool, call threads.PlannedCall, ef
 
 // runJob gets a call's result from inside the middleware, which sees a refused call too.
 func (r *Run) runJob(ctx context.Context, job job) tools.Result {
-	execute := func(ctx context.Context) tools.Result { return r.execute(ctx, job) }
+	hasRun := false
+	execute := func(ctx context.Context) tools.Result {
+		hasRun = job.call.Action == threads.Run
+		return r.execute(ctx, job)
+	}
 	result := r.agent.Middleware.Tool(ctx, job.forMiddleware, execute)
+	if !hasRun && job.target != nil && job.target.RecordUnsent != nil {
+		job.target.RecordUnsent(ctx)
+	}
 	if result.Failed && job.call.Action == threads.Run && ctx.Err() != nil {
 		result.Text = "outcome unknown: the run was interrupted while this call was running. " + result.Text
 	}

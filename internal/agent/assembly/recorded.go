@@ -19,6 +19,11 @@ func (h namedHub) Call(ctx context.Context, caller mcp.Caller, server, name, arg
 	return h.Hub.Call(activity.WithClient(ctx, h.client), caller, server, name, arguments)
 }
 
+// RecordUnsent implements tools.Hub.
+func (h namedHub) RecordUnsent(ctx context.Context, caller mcp.Caller, server, name string) {
+	h.Hub.RecordUnsent(activity.WithClient(ctx, h.client), caller, server, name)
+}
+
 // clientName is the agent's name in the record of calls.
 func (o Options) clientName() string {
 	switch {

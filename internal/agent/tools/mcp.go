@@ -18,6 +18,7 @@ import (
 // Hub calls the tools of MCP servers.
 type Hub interface {
 	Call(ctx context.Context, caller mcp.Caller, server, name, arguments string) (tool.Result, error)
+	RecordUnsent(ctx context.Context, caller mcp.Caller, server, name string)
 	AwaitTools(ctx context.Context, server string)
 	State(name string) (*mcp.State, error)
 }
@@ -80,6 +81,7 @@ func fromMCP(hub Hub, named workspace.NamedTool) Tool {
 			result.Relisted = err == nil && state.Catalog != server.Catalog
 			return result
 		},
+		RecordUnsent: func(ctx context.Context) { hub.RecordUnsent(ctx, mcp.Caller{}, server.Name, named.Name) },
 	}
 	if drifted {
 		converted.Drift = &drift

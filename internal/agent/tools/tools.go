@@ -38,6 +38,8 @@ type Tool struct {
 	// Inspect says what a call would touch, without touching it. It may be nil.
 	Inspect func(ctx context.Context, arguments string) Effect
 	Run     func(context.Context, Call) Result
+	// RecordUnsent notes a call that was not let run. It is nil for a tool whose calls are not recorded.
+	RecordUnsent func(context.Context)
 }
 
 // Call is one use of a tool.

@@ -101,6 +101,9 @@ func TestActivityRecordsCallsThatReachNoServer(t *testing.T) {
 	m.exits(1, "mcp", "call", "s", "write")
 	m.exits(1, "mcp", "call", "s", "text=private")
 	m.exits(1, "mcp", "call", "down", "say")
+	// Nobody is there to approve this call.
+	m.withModel(testmodel.Obedient)
+	m.pipe("", "-n", `s_grow {"definition":{}}`)
 	client := m.gateway("{}")
 	for _, name := range []string{"s_write", "down_say", "theirs_say", "nobodys"} {
 		client.call(name, "{}")
@@ -108,8 +111,8 @@ func TestActivityRecordsCallsThatReachNoServer(t *testing.T) {
 	client.call("s_say", "[]")
 	client.close()
 	Equal(t, m.recordedCalls(), lines("command s write unsent", "command s  unsent", "command down say unsent",
-		"editor s write unsent", "editor down say unsent", "editor theirs say unsent", "editor  nobodys unsent",
-		"editor s say unsent", ""))
+		"-n s grow unsent", "editor s write unsent", "editor down say unsent", "editor theirs say unsent",
+		"editor  nobodys unsent", "editor s say unsent", ""))
 	Lacks(t, m.Read(activityFile), "private")
 }
 
