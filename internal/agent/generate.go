@@ -163,8 +163,11 @@ func (r *Run) repairCalls(answer llm.Message) llm.Message {
 		return answer
 	}
 	usedIDs := map[string]bool{}
-	for _, message := range r.State.Messages {
-		usedIDs[message.CallID] = true
+	// A program takes a call whose id it has seen for a repeat, so the ids of other branches count too.
+	for _, step := range r.State.Log {
+		if step.Message != nil {
+			usedIDs[step.Message.CallID] = true
+		}
 	}
 	for i := range answer.Calls {
 		call := &answer.Calls[i]
