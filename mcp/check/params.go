@@ -23,15 +23,16 @@ func (c *checker) addEach(found problem, place Place, parts []string) {
 // judgeParams looks in a tool's input schema for what is valid, and yet is refused by a provider or lost on a model.
 func (c *checker) judgeParams(place Place, schema gjson.Result) {
 	keywords := jsontext.Fields(schema)
-	combiners := slices.DeleteFunc(tool.RootCombiners(), func(key string) bool { return !keywords[key].Exists() })
-	const flatten = `List the parameters under "properties", and put any union inside one of them.`
-	c.addEach(warning(RulePortability, "inputSchema has a keyword at its root that providers refuse there", flatten),
-		place, combiners)
-	if keywords["type"].Str == "object" && !keywords["properties"].Exists() && len(combiners) == 0 {
+	rootKeywords := []string{"anyOf", "oneOf", "allOf", "enum", "const", "not", "if"}
+	atRoot := slices.DeleteFunc(rootKeywords, func(key string) bool { return !keywords[key].Exists() })
+	const unportable = "inputSchema has a keyword at its root that OpenAI refuses there, or VS Code drops"
+	const flatten = `List the parameters under "properties", and put any union or condition inside one of them.`
+	c.addEach(warning(RulePortability, unportable, flatten), place, atRoot)
+	if keywords["type"].Str == "object" && !keywords["properties"].Exists() && len(atRoot) == 0 {
 		const cause = `inputSchema has no "properties", which OpenAI demands`
-		c.add(warning(RulePortability, cause, `Add "properties": {}.`), place)
+		c.add(warning(RulePortability, cause, `Add "properties", even if it is only {}.`), place)
 	}
-	const itemless = `an array has no "items", which OpenAI and Gemini demand`
+	const itemless = `an array has no "items", which OpenAI, Gemini and VS Code demand`
 	c.addEach(warning(RulePortability, itemless, `Add "items", even if it is only {}.`),
 		place, arraysWithoutItems("", schema))
 

@@ -15,7 +15,9 @@ import (
 const (
 	// maxNameLength is the protocol's limit.
 	maxNameLength = 128
-	// maxProviderTools is the most tools that OpenAI takes in one request.
+	// maxUncutName is what VS Code is sure to keep of a name. It puts up to 18 characters before it, and cuts at 64.
+	maxUncutName = 64 - 18
+	// maxProviderTools is the most tools that OpenAI's Chat Completions take in one request.
 	maxProviderTools = 128
 	// costlyTokens is the size above which a tool gets a warning, and largestListed is how many sizes a report gives.
 	costlyTokens  = 1000
@@ -77,17 +79,15 @@ func isOutsideProtocolName(r rune) bool { return r != '.' && tool.OutsideName(r)
 
 func (c *checker) judgeName(place Place) {
 	name := place.Name
-	// This is how Claude Code and Codex keep the tools of several servers apart.
-	prefixed := "mcp__" + c.opts.Server + "__" + name
 	switch {
 	case len(name) > maxNameLength || strings.ContainsFunc(name, isOutsideProtocolName):
 		c.add(fault(RuleName, "name is not valid", "Use 1 to 128 of A-Z, a-z, 0-9, _, - and the dot."), place)
 	case !tool.ValidName(name):
 		const cause = "name is one that model providers refuse, so clients rename or drop the tool"
 		c.add(warning(RulePortability, cause, "Use at most 64 of A-Z, a-z, 0-9, _ and -."), place)
-	case tool.ValidName(c.opts.Server) && !tool.ValidName(prefixed):
-		const cause = "name is over OpenAI's 64 characters once a client puts the server's name before it"
-		c.add(warning(RulePortability, cause, "Shorten it, or clients will."), place.with(prefixed))
+	case len(name) > maxUncutName:
+		const cause = "name may be cut in VS Code, which puts the server's name before it"
+		c.add(warning(RulePortability, cause, "Use at most 46 characters."), place)
 	}
 }
 
@@ -116,7 +116,7 @@ func (c *checker) judgeCosts(tools []tool.Definition) (int, []Cost) {
 		}
 	}
 	if len(costs) > maxProviderTools {
-		const cause = "there are more tools than the 128 that OpenAI and VS Code take in a request"
+		const cause = "there are over 128 tools, which OpenAI's Chat Completions refuse and VS Code folds into groups"
 		found := warning(RulePortability, cause, "Merge tools, or let people choose sets of them.")
 		c.add(found, Place{Kind: Server, Detail: fmt.Sprintf("%d tools", len(costs))})
 	}
