@@ -9,6 +9,7 @@ import (
 	"patchbay/internal/workspace"
 	"patchbay/mcp"
 	"patchbay/mcp/tool"
+	"patchbay/mcp/tool/conform"
 )
 
 // fetchFunc gets one resource or one prompt from a server that is connected.
@@ -22,24 +23,26 @@ type fetchRequest struct {
 }
 
 type fetchOptions struct {
-	fetch  fetchFunc
-	server string
-	name   string
-	pairs  []string
-	json   bool
-	output outputFolder
+	fetch    fetchFunc
+	breaches func(tool.Result) []string
+	server   string
+	name     string
+	pairs    []string
+	json     bool
+	output   outputFolder
 }
 
 func newReadCommand(a *app) *cobra.Command {
 	const summary = "Read a resource, or fill in a template and read that"
-	opts := &fetchOptions{fetch: fetchResource}
+	opts := &fetchOptions{fetch: fetchResource, breaches: conform.ReadBreaches}
 	command := newFetchCommand(a, "read SERVER URI [key=value...]", summary, opts)
 	opts.output.register(command, "save the contents as new files in this `folder`, in place of printing them")
 	return command
 }
 
 func newPromptCommand(a *app) *cobra.Command {
-	return newFetchCommand(a, "prompt SERVER NAME [key=value...]", "Get a prompt", &fetchOptions{fetch: fetchPrompt})
+	opts := &fetchOptions{fetch: fetchPrompt, breaches: conform.PromptBreaches}
+	return newFetchCommand(a, "prompt SERVER NAME [key=value...]", "Get a prompt", opts)
 }
 
 func newFetchCommand(a *app, use, summary string, opts *fetchOptions) *cobra.Command {
@@ -74,6 +77,9 @@ func runFetch(ctx context.Context, console *console, servers starter, hub *mcp.H
 	result, err := opts.fetch(ctx, hub, fetchRequest{server: opts.server, name: opts.name, values: values})
 	if err != nil {
 		return err
+	}
+	for _, breach := range opts.breaches(result) {
+		console.warn("warning: %s: %s", opts.name, breach)
 	}
 	if err := opts.output.save(console, "resource", result.Content); err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"patchbay/mcp"
 	"patchbay/mcp/tool"
+	"patchbay/mcp/tool/conform"
 	"patchbay/model/keys"
 	"patchbay/model/screen"
 	"patchbay/model/widget"
@@ -256,10 +257,17 @@ func (f Fetch) get(ctx context.Context, caller mcp.Caller) (answer, error) {
 	hub := f.request.services.Hub
 	if f.uri == "" {
 		result, err := hub.Prompt(ctx, caller, f.request.server, f.listing.Name, f.sent)
-		return answer{result: result}, err
+		return judged(result, err, conform.PromptBreaches)
 	}
 	result, err := hub.Read(ctx, caller, f.request.server, f.uri)
-	return answer{result: result}, err
+	return judged(result, err, conform.ReadBreaches)
+}
+
+func judged(result tool.Result, err error, breaches func(tool.Result) []string) (answer, error) {
+	if err != nil {
+		return answer{}, err
+	}
+	return answer{result: result, breaches: breaches(result)}, nil
 }
 
 // resolve checks the form's values, and returns the URI that they give.

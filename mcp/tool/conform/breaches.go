@@ -5,6 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"patchbay/internal/text/jsontext"
 	"patchbay/mcp/tool"
 )
 
@@ -17,16 +18,35 @@ func ResultBreaches(revision Revision, definition tool.Definition, result tool.R
 	if revision == "" {
 		revision = Strictest
 	}
+	var flaws []Flaw
+	if !result.Ordinary {
+		flaws = revision.resultFlaws(result.Raw)
+	}
+	return listBreaches(result, flaws, outputBreaches(definition, result))
+}
+
+// ReadBreaches lists each way in which the result of resources/read breaks the protocol.
+func ReadBreaches(result tool.Result) []string {
+	read := openResult(gjson.Parse(result.Raw))
+	return listBreaches(result, read.listFlaws("contents", requireContents), nil)
+}
+
+// PromptBreaches lists each way in which the result of prompts/get breaks the protocol.
+func PromptBreaches(result tool.Result) []string {
+	prompt := openResult(gjson.Parse(result.Raw))
+	prompt.expect("description", "a string", isString)
+	return listBreaches(result, prompt.listFlaws("messages", requireMessage), nil)
+}
+
+func listBreaches(result tool.Result, flaws []Flaw, others []string) []string {
 	var breaches []string
 	if Unicode(result.Raw) != result.Raw {
 		breaches = append(breaches, "the result holds bytes that are not UTF-8, or half of a surrogate pair")
 	}
-	if !result.Ordinary {
-		for _, flaw := range revision.resultFlaws(result.Raw) {
-			breaches = append(breaches, flaw.Cause())
-		}
+	for _, flaw := range flaws {
+		breaches = append(breaches, flaw.Cause())
 	}
-	breaches = append(breaches, outputBreaches(definition, result)...)
+	breaches = append(breaches, others...)
 	if more := len(breaches) - maxBreaches; more > 0 {
 		return append(breaches[:maxBreaches], fmt.Sprintf("and %d more", more))
 	}
@@ -63,19 +83,22 @@ func (r Revision) resultFlaws(raw string) []Flaw {
 	if r < withAnySchemas {
 		result.expect("structuredContent", "an object", isObject)
 	}
-	result.require("content", "a list", isArray)
-	content := result.get("content")
-	if !content.IsArray() {
-		return result.flaws
-	}
-	flaws := result.flaws
-	for i, value := range content.Array() {
-		place := fmt.Sprintf("content[%d]", i)
+	return result.listFlaws("content", r.requireBlock)
+}
+
+// listFlaws judges each object in a list that is required, and returns their flaws after those noted so far.
+func (o *object) listFlaws(key string, judge func(*object)) []Flaw {
+	o.require(key, "a list", isArray)
+	flaws := o.flaws
+	for i, value := range jsontext.Elements(o.get(key)) {
+		place := fmt.Sprintf("%s[%d]", key, i)
 		if !value.IsObject() {
 			flaws = append(flaws, Flaw{Member: place, Problem: "is not an object"})
 			continue
 		}
-		for _, flaw := range r.blockFlaws(open(value)) {
+		element := open(value)
+		judge(element)
+		for _, flaw := range element.flaws {
 			flaw.Member = place + "." + flaw.Member
 			flaws = append(flaws, flaw)
 		}
@@ -83,7 +106,15 @@ func (r Revision) resultFlaws(raw string) []Flaw {
 	return flaws
 }
 
-func (r Revision) blockFlaws(block *object) []Flaw {
+func requireMessage(message *object) {
+	message.require("role", `"user" or "assistant"`, isRole)
+	message.require("content", "one object", isObject)
+	if message.get("content").IsObject() {
+		message.within("content", Strictest.requireBlock)
+	}
+}
+
+func (r Revision) requireBlock(block *object) {
 	kind := block.get("type")
 	since := Revision("")
 	switch tool.Kind(kind.Str) {
@@ -114,7 +145,6 @@ func (r Revision) blockFlaws(block *object) []Flaw {
 	}
 	block.optional("_meta", isObject)
 	block.within("annotations", mendAnnotations)
-	return block.flaws
 }
 
 func requireMedia(block *object) {

@@ -66,3 +66,21 @@ func TestManyBreachesAreCounted(t *testing.T) {
 	got := conform.ResultBreaches("", tool.Definition{}, result)
 	Equal(t, got[20:], []string{"and 80 more"})
 }
+
+func TestBreachesOfAReadAndOfAPrompt(t *testing.T) {
+	for raw, want := range map[string]string{
+		`{"contents":[{"uri":"a://b","text":""},{"uri":"a://c","blob":"YQ=="}]}`: "",
+		`{}`:                        "contents is missing",
+		`{"contents":[{"text":5}]}`: "contents[0].uri is missing|contents[0].text is not a string",
+	} {
+		Equal(t, strings.Join(conform.ReadBreaches(tool.ParseResult(raw)), "|"), want)
+	}
+	for message, want := range map[string]string{
+		`{"role":"user","content":{"type":"text","text":"a"}}`:   "",
+		`{"role":"system","content":{"type":"text","text":"a"}}`: `messages[0].role is not "user" or "assistant"`,
+		`{"role":"user","content":"a"}`:                          "messages[0].content is not one object",
+		`{"role":"user","content":{"type":"text"}}`:              "messages[0].content.text is missing",
+	} {
+		Equal(t, strings.Join(conform.PromptBreaches(tool.ParseResult(`{"messages":[`+message+`]}`)), "|"), want)
+	}
+}
