@@ -90,16 +90,11 @@ func (j *Journal) maskHeader(header Header) string {
 		return j.maskAuthorization(header)
 	case slices.Contains(strings.Fields(plainHeaders), name):
 		return j.secrets.String(header.Value)
-	case namesCredential(name) || len(redact.Credentials(header.Name, header.Value)) > 0:
+	case redact.NamesLogin(name) || len(redact.Credentials(header.Name, header.Value)) > 0:
 		return j.maskWhole(header.Name, header.Value)
 	default:
 		return j.secrets.String(header.Value)
 	}
-}
-
-// namesCredential knows the words that mark a credential in a header's name, though not in a setting's.
-func namesCredential(name string) bool {
-	return strings.Contains(name, "session") || strings.Contains(name, "auth") || strings.Contains(name, "cookie")
 }
 
 // maskAuthorization keeps a well-known scheme, which tells how the client logged in.

@@ -24,6 +24,8 @@ func TestHeadersAreMaskedInViewsAndExports(t *testing.T) {
 		"a cookie with no name": {header: "Cookie: YWJjZA==", want: "[masked cookie]"},
 		"a cookie that is set":  {header: "Set-Cookie: id=7; Path=/", want: "id=[masked cookie]"},
 		"a session":             {header: "Mcp-Session-Id: 1", want: "[masked Mcp-Session-Id]"},
+		"a login's header":      {header: "X-Auth-Id: 1", want: "[masked X-Auth-Id]"},
+		"an author":             {header: "X-Author: ada", want: "ada"},
 		"a token by its shape":  {header: "X-A: ghp_" + strings.Repeat("a", 30), want: "[masked X-A]"},
 		"a token in an address": {header: "Location: https://a.test/?token=abc", want: "[masked Location]"},
 		"a very long value":     {header: "X-A: " + strings.Repeat("a", 5000), want: "(5000 bytes)"},

@@ -9,6 +9,7 @@ import (
 
 	"patchbay/internal/text/jsontext"
 	"patchbay/internal/text/redact"
+	"patchbay/mcp/tool"
 )
 
 // maxDepth bounds the work on hostile JSON. What lies deeper is left out.
@@ -40,26 +41,44 @@ func (p place) element(index int) place {
 }
 
 func newFilter(secrets *redact.Redactor, schema string) filter {
-	f := filter{secrets: secrets, marked: map[string]bool{}}
-	f.readMarks("", gjson.Parse(schema), 0)
-	return f
+	reader := markReader{root: gjson.Parse(schema), marked: map[string]bool{}, followed: map[use]bool{}}
+	reader.read("", reader.root, 0)
+	return filter{secrets: secrets, marked: reader.marked}
 }
 
-// readMarks gives a mark in a list's items, or in a branch of a union, to the property that has them.
-func (f *filter) readMarks(property string, schema gjson.Result, depth int) {
+// markReader finds the properties that a schema calls passwords or write-only.
+type markReader struct {
+	root     gjson.Result
+	marked   map[string]bool
+	followed map[use]bool
+}
+
+// use is a $ref within a property.
+type use struct{ property, reference string }
+
+// read gives a mark in a list's items, in a branch of a union or behind a $ref to the property that has them.
+func (r markReader) read(property string, schema gjson.Result, depth int) {
 	if schema.Type != gjson.JSON || depth > maxDepth {
 		return
 	}
 	if schema.Get("format").Str == "password" || schema.Get("writeOnly").Bool() {
-		f.marked[property] = true
+		r.marked[property] = true
 	}
 	schema.ForEach(func(keyword, value gjson.Result) bool {
-		if keyword.Str != "properties" {
-			f.readMarks(property, value, depth+1)
-			return true
-		}
-		for name, inner := range jsontext.Members(value) {
-			f.readMarks(name, inner, depth+1)
+		switch keyword.Str {
+		case "properties":
+			for name, inner := range jsontext.Members(value) {
+				r.read(name, inner, depth+1)
+			}
+		case "$defs", "definitions":
+			r.read("", value, depth+1)
+		case "$ref":
+			if found := (use{property: property, reference: value.Str}); !r.followed[found] {
+				r.followed[found] = true
+				r.read(property, tool.Referenced(r.root, value.Str), depth+1)
+			}
+		default:
+			r.read(property, value, depth+1)
 		}
 		return true
 	})
@@ -77,6 +96,9 @@ func (f *filter) value(at place, value gjson.Result) (kept string, ok bool) {
 	case value.IsBool() || value.Type == gjson.Null:
 		return value.Raw, true
 	case at.depth > maxDepth || f.marked[at.name] || namesCredential(at.name):
+		return "", false
+	case value.IsObject() && suggestsCredential(at.name):
+		// Its members have names of their own, which would hide what they are.
 		return "", false
 	case value.IsObject():
 		return f.object(at, value), true
@@ -147,12 +169,17 @@ func namesCredential(name string) bool {
 	})
 }
 
+// suggestsCredential is true also of a name that only may be a secret's, such as "secrets" or "session".
+func suggestsCredential(name string) bool {
+	return redact.NamesLogin(name) || redact.Credentials(name, "word") != nil
+}
+
 // namesID is true of page_id and pageId, but not of the id of a session or a secret, which may open something.
 func namesID(name string) bool {
 	singular := strings.TrimSuffix(name, "s")
 	for _, ending := range []string{"_id", "-id", "Id", "ID"} {
 		if subject, found := strings.CutSuffix(singular, ending); found {
-			return !strings.Contains(strings.ToLower(subject), "session") && redact.Credentials(subject, "word") == nil
+			return !suggestsCredential(subject)
 		}
 	}
 	return isAmong(singular, "id", "uuid", "sha")

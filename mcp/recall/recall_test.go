@@ -31,7 +31,8 @@ func newFixture(t testing.TB) fixture {
 	f.secrets.AddSecret("TOKEN", "open-sesame")
 	f.store = recall.NewStore(f.home, "/project", f.secrets)
 	f.entry = config.Entry{Path: "/project/.mcp.json", Spec: config.Spec{Name: "s", Transport: config.Stdio}}
-	f.tool = tool.Definition{Name: "t", Schema: `{"properties": {"word": {"anyOf": [{"format": "password"}]}}}`}
+	f.tool = tool.Definition{Name: "t", Schema: `{"$defs": {"Hidden": {"writeOnly": true}}, "properties": {
+		"word": {"anyOf": [{"format": "password"}]}, "again": {"$ref": "#/$defs/Hidden"}, "db": {"$ref": "#"}}}`}
 	return f
 }
 
@@ -51,18 +52,21 @@ func (f fixture) file() string {
 
 func TestSecretsAreLeftOut(t *testing.T) {
 	tests := map[string]struct{ arguments, want, omitted string }{
-		"a known one":        {arguments: `{"a":"say open-sesame","b":1}`, want: `{"b":1}`, omitted: "a"},
-		"by its name":        {arguments: `{"db":{"password":"hush"}}`, want: `{"db":{}}`, omitted: "db.password"},
-		"a number":           {arguments: `{"pin":1234}`, want: `{}`, omitted: "pin"},
-		"a whole object":     {arguments: `{"credentials":{"a":"hush"}}`, want: `{}`, omitted: "credentials"},
-		"by its shape":       {arguments: `{"a":"ghp_hush5678901234567890123"}`, want: `{}`, omitted: "a"},
-		"in an address":      {arguments: `{"url":"https://me:hush@a.test"}`, want: `{}`, omitted: "url"},
-		"in a JSON string":   {arguments: `{"a":"{\"token\":\"hush\"}"}`, want: `{}`, omitted: "a"},
-		"by the schema":      {arguments: `{"word":"hush"}`, want: `{}`, omitted: "word"},
-		"a mask":             {arguments: `{"a":"[masked OTHER]"}`, want: `{}`, omitted: "a"},
-		"as a member's name": {arguments: `{"open-sesame":1}`, want: `{}`, omitted: "…"},
-		"after an option":    {arguments: `{"args":["--token","hush"]}`, want: `{}`, omitted: "args"},
-		"a session's id":     {arguments: `{"sessionId":"` + uuid + `"}`, want: `{}`, omitted: "sessionId"},
+		"a known one":         {arguments: `{"a":"say open-sesame","b":1}`, want: `{"b":1}`, omitted: "a"},
+		"by its name":         {arguments: `{"db":{"password":"hush"}}`, want: `{"db":{}}`, omitted: "db.password"},
+		"a number":            {arguments: `{"pin":1234}`, want: `{}`, omitted: "pin"},
+		"a whole object":      {arguments: `{"credentials":{"a":"hush"}}`, want: `{}`, omitted: "credentials"},
+		"by its shape":        {arguments: `{"a":"ghp_hush5678901234567890123"}`, want: `{}`, omitted: "a"},
+		"in an address":       {arguments: `{"url":"https://me:hush@a.test"}`, want: `{}`, omitted: "url"},
+		"in a JSON string":    {arguments: `{"a":"{\"token\":\"hush\"}"}`, want: `{}`, omitted: "a"},
+		"by the schema":       {arguments: `{"word":"hush"}`, want: `{}`, omitted: "word"},
+		"behind a reference":  {arguments: `{"again":"hush"}`, want: `{}`, omitted: "again"},
+		"in a map of secrets": {arguments: `{"secrets":{"db":"hush"}}`, want: `{}`, omitted: "secrets"},
+		"among cookies":       {arguments: `{"cookies":[{"name":"a","value":"hush"}]}`, want: `{}`, omitted: "cookies"},
+		"a mask":              {arguments: `{"a":"[masked OTHER]"}`, want: `{}`, omitted: "a"},
+		"as a member's name":  {arguments: `{"open-sesame":1}`, want: `{}`, omitted: "…"},
+		"after an option":     {arguments: `{"args":["--token","hush"]}`, want: `{}`, omitted: "args"},
+		"a session's id":      {arguments: `{"sessionId":"` + uuid + `"}`, want: `{}`, omitted: "sessionId"},
 		"beside its label": {
 			arguments: `{"f":[{"name":"Password box","value":"hush"}]}`,
 			want:      `{"f":[{"name":"Password box"}]}`,

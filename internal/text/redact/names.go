@@ -105,3 +105,12 @@ func isAmong(word, list string) bool {
 	}
 	return false
 }
+
+// NamesLogin reports whether a name speaks of a session, a cookie or authentication. Such a value may open something
+// even where it is only an id, so it is not to be shown or kept without need.
+func NamesLogin(name string) bool {
+	return slices.ContainsFunc(wordsOf(name), func(word string) bool {
+		isAuth := strings.Contains(word, "auth") && !isAmong(word, "author authors authority")
+		return isAuth || strings.Contains(word, "session") || strings.Contains(word, "cookie")
+	})
+}
