@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"crypto/sha256"
+	"os"
 	"time"
 
 	"patchbay/internal/text/textfile"
@@ -26,8 +27,23 @@ type loopGuard struct {
 
 type fileHistory struct {
 	digest [sha256.Size]byte
-	// streak counts the changes in a row that came while the server was starting.
-	streak int
+	// streak counts the starts in a row during which the file changed, and start is the number of the last of them.
+	streak, start int
+}
+
+// startState is where a server stands when its source changes.
+type startState struct {
+	// number counts the restarts that changes have caused.
+	number     int
+	isStarting bool
+	// settled is when the server last connected or failed.
+	settled time.Time
+}
+
+// mayHaveWritten goes by the file's time too, since the news of a change may come long after it.
+func (s startState) mayHaveWritten(path string) bool {
+	info, err := os.Stat(path)
+	return s.isStarting || err == nil && info.ModTime().Before(s.settled)
 }
 
 // loopVerdict sorts the files of one burst. Those that were written again with the same content are in neither list.
@@ -36,7 +52,7 @@ type loopVerdict struct {
 	delay           time.Duration
 }
 
-func (g *loopGuard) judge(files []string, isStarting bool) loopVerdict {
+func (g *loopGuard) judge(files []string, start startState) loopVerdict {
 	if g.files == nil {
 		g.files = map[string]fileHistory{}
 	}
@@ -45,12 +61,17 @@ func (g *loopGuard) judge(files []string, isStarting bool) loopVerdict {
 	for _, path := range files {
 		old, isKnown := g.files[path]
 		content, err := textfile.ReadBytes(path, maxDigested)
-		now := fileHistory{digest: sha256.Sum256(content)}
-		if isStarting && isKnown && err == nil && now.digest == old.digest {
+		now := fileHistory{digest: sha256.Sum256(content), start: start.number}
+		isSame := isKnown && err == nil && now.digest == old.digest
+		if isSame && start.mayHaveWritten(path) {
 			continue
 		}
-		if isStarting {
-			now.streak = old.streak + 1
+		if start.isStarting {
+			now.streak = old.streak
+			// A person may save many times during one slow start.
+			if !isKnown || old.start != start.number {
+				now.streak++
+			}
 		}
 		g.files[path] = now
 		if now.streak >= ignoreAfter {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"patchbay/internal/sys/watch"
@@ -41,7 +42,7 @@ func (w *Workspace) WatchSources(requests []string) (stop func(), err error) {
 	return stop, nil
 }
 
-// watchedSource restarts one server. Only the goroutine of its tree uses it.
+// watchedSource restarts one server. Only the goroutine of its tree uses it, but for the count of restarts.
 type watchedSource struct {
 	w     *Workspace
 	entry config.Entry
@@ -50,6 +51,8 @@ type watchedSource struct {
 	guard loopGuard
 	// restart is the timer of the latest restart, which may not be due yet.
 	restart *time.Timer
+	// restarts counts those that have come due.
+	restarts atomic.Int64
 }
 
 func (w *Workspace) newWatchedSource(name string, paths []string) *watchedSource {
@@ -74,8 +77,11 @@ func (s *watchedSource) handleChange(files []string, watchErr error) {
 		// The server is switched off or not trusted, and a change to its source starts nothing.
 		return
 	}
-	isStarting := state.Status == mcp.Connecting || time.Since(state.Watch.Settled) < startGrace
-	verdict := s.guard.judge(files, isStarting)
+	verdict := s.guard.judge(files, startState{
+		number:     int(s.restarts.Load()),
+		isStarting: state.Status == mcp.Connecting || time.Since(state.Watch.Settled) < startGrace,
+		settled:    state.Watch.Settled,
+	})
 	switch {
 	case watchErr != nil:
 		hub.WarnOfWatch(name, "Some changes will be missed: "+watchErr.Error()+".")
@@ -88,7 +94,10 @@ func (s *watchedSource) handleChange(files []string, watchErr error) {
 	}
 	s.cancelRestart()
 	cause := s.describe(verdict.edited)
-	s.restart = time.AfterFunc(verdict.delay, func() { hub.SourceChanged(name, cause) })
+	s.restart = time.AfterFunc(verdict.delay, func() {
+		s.restarts.Add(1)
+		hub.SourceChanged(name, cause)
+	})
 }
 
 func (s *watchedSource) cancelRestart() {
