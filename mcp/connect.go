@@ -128,7 +128,7 @@ func (s *supervisor) linkOptions(launch config.Launch) link.Options {
 	opts := s.hub.opts
 	return link.Options{
 		Launch:    launch,
-		Env:       s.hub.environment(launch),
+		Env:       s.environment(launch),
 		Confine:   s.hub.ConfinePolicy(launch),
 		Watchdog:  opts.Watchdog,
 		Journal:   s.journal,

@@ -81,6 +81,8 @@ type Hub struct {
 	// running counts the supervisors.
 	running sync.WaitGroup
 	family  family
+	// onlyChecks means that the servers are started only to be checked.
+	onlyChecks atomic.Bool
 
 	mu       sync.Mutex
 	timeouts Timeouts

@@ -41,6 +41,7 @@ func newCheckCommand(a *app) *cobra.Command {
 		RunE: a.withWorkspace(func(ctx context.Context, work *workspace.Workspace, args []string) error {
 			opts.names = args
 			work.ShareNothing()
+			work.Hub.PrepareToCheck()
 			return runCheck(ctx, a.console, serversOf(work), work.Hub, opts)
 		}),
 	}

@@ -56,6 +56,19 @@ func TestCheckMasksASecretOnStdout(t *testing.T) {
 	Lacks(t, got, key)
 }
 
+func TestPythonIsToldToPrintAtOnceOnlyWhereItIsChecked(t *testing.T) {
+	m := newMachine(t)
+	script := `[ -z "$PYTHONUNBUFFERED" ] || echo "a stray print"; exec "$0" ` + testserver.Word
+	server := []string{"--", "sh", "-c", script, testBinary(t)}
+	Contains(t, m.exits(1, append([]string{"mcp", "check"}, server...)...).out, "once: a stray print")
+	m.ok(append([]string{"mcp", "check", "-e", "PYTHONUNBUFFERED="}, server...)...)
+	Lacks(t, m.ok(append([]string{"mcp", "call", "whoami"}, server...)...), "PYTHONUNBUFFERED=")
+
+	m.Write("dev.py", "")
+	term := m.open(append([]string{"--watch", m.Path("dev.py")}, server...)...).sees("Loaded 15")
+	term.press("7").sees("once: a stray print").quit()
+}
+
 func TestCheckFailsWhenThereIsNothingToJudge(t *testing.T) {
 	m := newMachine(t)
 	Contains(t, m.exits(1, "mcp", "check").err, "no server to check")
