@@ -35,7 +35,7 @@ func (a *app) completeTool(command *cobra.Command, args []string, typed string) 
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	var found []candidate
-	for _, definition := range a.toolsToOffer(command.Context(), args[0]) {
+	for _, definition := range a.toolsToOffer(command.Context(), args[0], firstCompletionTimeout) {
 		found = append(found, candidate{word: definition.Name, help: definition.Description})
 	}
 	return offer(a.secrets, found, typed), cobra.ShellCompDirectiveNoFileComp
@@ -47,7 +47,7 @@ func (a *app) completeCall(command *cobra.Command, args []string, typed string) 
 	if len(args) < wordsBeforePairs || isPastDashes(command, args) {
 		return a.completeTool(command, args, typed)
 	}
-	tools := a.toolsToOffer(command.Context(), args[0])
+	tools := a.toolsToOffer(command.Context(), args[0], firstCompletionTimeout)
 	at := slices.IndexFunc(tools, func(definition tool.Definition) bool { return definition.Name == args[1] })
 	if at < 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
@@ -109,7 +109,7 @@ func valueCandidates(params []tool.Param, key string) []candidate {
 
 // toolsToOffer asks a server for its tools, and falls back on those that are remembered. A line that has not been
 // entered is no consent, so nothing on it can make a server start: no flag, no file that it names, and no URL.
-func (a *app) toolsToOffer(ctx context.Context, name string) []tool.Definition {
+func (a *app) toolsToOffer(ctx context.Context, name string, firstTimeout time.Duration) []tool.Definition {
 	a.flags.trustProject = false
 	work, err := a.openWorkspace(workspace.Options{})
 	if err != nil {
@@ -130,7 +130,7 @@ func (a *app) toolsToOffer(ctx context.Context, name string) []tool.Definition {
 	}
 	timeout := completionTimeout
 	if len(remembered) == 0 {
-		timeout = firstCompletionTimeout
+		timeout = firstTimeout
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()

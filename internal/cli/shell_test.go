@@ -2,12 +2,14 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"patchbay/internal/agent/llm"
 	"patchbay/internal/agent/tools"
 	"patchbay/internal/test/kit"
+	testserver "patchbay/internal/test/server"
 	"patchbay/internal/text/redact"
 	"patchbay/mcp/tool"
 )
@@ -153,4 +155,15 @@ func TestAVastSchemaIsDescribedInPart(t *testing.T) {
 	text.params(0, describeParams(`{"$ref":"#/$defs/d0","$defs":{`+strings.Join(definitions, ",")+`}}`))
 	kit.Equal(t, len(text.lines) < 2*maxNestedParams, true)
 	kit.Contains(t, text.lines[len(text.lines)-1], "the rest is in the schema")
+}
+
+func TestCompletionAsksAServerWhoseToolsAreNotKnown(t *testing.T) {
+	world := kit.NewWorld(t)
+	_, remote := world.Listen(testserver.Options{})
+	world.Servers(kit.UserFile, "s", kit.Remote(remote.URL+"/mcp"))
+	t.Chdir(world.Path(kit.Project))
+	system := testSystem(t, "")
+	system.Environ = world.Env
+	tools := newApp(t.Context(), system).toolsToOffer(t.Context(), "s", kit.WaitLimit)
+	kit.Equal(t, slices.Contains(tool.Names(tools), "echo"), true)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	. "patchbay/internal/test/kit"
 	"patchbay/internal/test/panel"
@@ -65,11 +66,20 @@ func TestASecretLeavesTheFormBesideTheResult(t *testing.T) {
 func TestOnlyTheLogOfTheLastCallShows(t *testing.T) {
 	f := newFixture(t)
 	f.hub.journal.Print(journal.Stderr, "before")
+	written := time.Now()
 	d := f.openTool(t).Type("hi").Press("enter")
-	f.hub.journal.Print(journal.Stderr, "during very-secret-token")
+	f.hub.journal.PrintAt(written, journal.Stderr, "during very-secret-token")
 	d.Sees("● done", "during [masked TOKEN]").Lacks("before")
 	Equal(t, panel.Requested[screen.Copy](d.Press("tab", "y")).Text, "during [masked TOKEN]\n")
 	d.Press("r").Sees("● done").Lacks("during")
+}
+
+func TestALineThatIsReadAfterTheReplyJoinsTheLog(t *testing.T) {
+	f := newFixture(t)
+	written := time.Now()
+	d := f.openTool(t).Type("hi").Press("enter").Sees("● done")
+	f.hub.journal.PrintAt(written, journal.Stderr, "at last")
+	d.Send(f.refresh()).Sees("at last")
 }
 
 func TestARestartSendsTheCallAgainOrSaysWhyNot(t *testing.T) {

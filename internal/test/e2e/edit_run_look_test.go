@@ -13,20 +13,20 @@ import (
 	"patchbay/internal/text/shellwords"
 )
 
-// writeCounter writes the source of a server with one tool, which gives a fixed result. A moment after each result it
-// writes to stderr.
+// writeCounter writes the source of a server with one tool, which gives a fixed result. With each result it writes to
+// stderr. The file of tools comes last, since a test may be watching that.
 func (m machine) writeCounter(required, structured string) {
-	m.Write("tools.json", `[{"name": "count", "inputSchema": {"type": "object", "required": [`+required+`],
-		"properties": {"text": {"type": "string"}, "unit": {"type": "string"}}},
-		"outputSchema": {"type": "object", "properties": {"total": {"type": "integer"}}}}]`)
 	m.Write("results.json", `{"tools/call": {"content":[],"structuredContent":`+structured+`}}`)
 	server := shellwords.Join([]string{
 		testBinary(m.T), testserver.Word, "-tool-file", m.Path("tools.json"), "-results", m.Path("results.json"),
 	})
 	m.Write("dev.sh", server+` | while read -r line; do
+		case $line in *structuredContent*) echo "counted at last" >&2;; esac
 		printf '%s\n' "$line"
-		case $line in *structuredContent*) sleep 0.1; echo "counted at last" >&2;; esac
 	done`)
+	m.Write("tools.json", `[{"name": "count", "inputSchema": {"type": "object", "required": [`+required+`],
+		"properties": {"text": {"type": "string"}, "unit": {"type": "string"}}},
+		"outputSchema": {"type": "object", "properties": {"total": {"type": "integer"}}}}]`)
 }
 
 func TestOneKeyRestartsAServerAndCallsItAgain(t *testing.T) {

@@ -93,6 +93,8 @@ func TestAnExampleReachesTheServerThatWasExplained(t *testing.T) {
 func TestCompletionOffersToolsArgumentsAndValues(t *testing.T) {
 	m := newMachine(t)
 	m.withShellTools()
+	// Tab waits only briefly. Once the tools are remembered, its answer does not depend on how soon the server starts.
+	m.ok("mcp", "list")
 	Equal(t, m.ok("__complete", "mcp", "tools", "s", ""), "fill\tFills a form.\nreturn\n:4\n")
 	complete := func(words ...string) string {
 		return m.ok(append([]string{"__completeNoDesc", "mcp", "call", "s"}, words...)...)
@@ -141,7 +143,9 @@ func TestCompletionGivesUpOnASlowServerAndRemembersItsTools(t *testing.T) {
 
 func TestACallEndsAtItsTimeout(t *testing.T) {
 	m := newMachine(t)
-	m.Servers(UserFile, "s", m.Recorded("record"), "slow", Stdio("-slow", "1h"))
+	// The limit covers the start too, so the server is one that runs already.
+	_, remote := m.Listen(testserver.Options{Record: m.Path("record")})
+	m.Servers(UserFile, "s", Remote(remote.URL+"/mcp"), "slow", Stdio("-slow", "1h"))
 	got := m.exits(1, "mcp", "call", "s", "sleep", "ms=600000", "--timeout", "3")
 	Contains(t, got.err, "timed out after 3s", "may still have done the work")
 	m.awaitText("record", "cancelled")
@@ -183,6 +187,21 @@ func TestACallWarnsOfItsResultsBreaches(t *testing.T) {
 	got := m.exits(0, "mcp", "call", "s", "return", `{"result": {"content": [], "structuredContent": {"n": "x"}}}`)
 	Contains(t, got.err, "warning: return: ", "outputSchema")
 	Contains(t, got.out, `"x"`)
+}
+
+func TestAReadAndAPromptWarnOfTheirBreaches(t *testing.T) {
+	m := newMachine(t)
+	m.Write("results.json", `{"resources/read": {"contents":[{"text":"a"}]},
+		"prompts/get": {"messages":[{"role":"system","content":{"type":"text","text":"b"}}]}}`)
+	m.Servers(UserFile, "s", Stdio("-results", m.Path("results.json")))
+	read := m.exits(0, "mcp", "read", "s", "test://readme")
+	Contains(t, read.err, "warning: test://readme: contents[0].uri is missing")
+	Equal(t, read.out, "a\n")
+	Contains(t, m.exits(0, "mcp", "prompt", "s", "greet", "name=a").err, "messages[0].role is not")
+
+	term := m.open().sees("Loaded 15")
+	term.press(enter, "2").sees("test://readme")
+	term.press(enter).sees("invalid result", "contents[0].uri is missing").quit()
 }
 
 func TestOutputSavesNewFilesAndOverwritesNone(t *testing.T) {

@@ -40,6 +40,7 @@ func TestWatchRestartsOnlyTheConfiguredServerThatRunsFromThePath(t *testing.T) {
 	own := fmt.Sprintf(`{"command":"sh","args":[%q]}`, m.Path(watchedScript))
 	m.Servers(UserFile, "dev", own, "other", m.Recorded("events"))
 	term := m.open("--watch", ".").sees("its tools are the same")
+	Eventually(t, "the other server to start", func() bool { return len(m.Started("events")) > 0 })
 	m.writeWatchedServer(`[{"name":"first"},{"name":"second"}]`)
 	term.sees("dev: Restarted for dev/server.sh: 1 change to its tools.").quit()
 	Equal(t, len(m.Started("events")), 1)
