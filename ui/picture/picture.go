@@ -42,7 +42,8 @@ type Source struct {
 // Inspect reads only the header of an image that is given in base64.
 func Inspect(encoded string) (Source, error) {
 	source := Source{encoded: strings.TrimRight(encoded, "=\r\n")}
-	config, format, err := image.DecodeConfig(io.LimitReader(source.reader(), maxHeaderBytes))
+	header := io.LimitReader(source.reader(), maxHeaderBytes)
+	config, format, err := image.DecodeConfig(withoutMetadata(header))
 	switch {
 	case errors.Is(err, image.ErrFormat):
 		return Source{}, ErrUnknownFormat
@@ -70,7 +71,7 @@ func (s Source) reader() io.Reader {
 
 // Pixels decodes the image, and shrinks it until it fits within a size. That is slow, so it is work for a command.
 func (s Source) Pixels(within image.Point) (*image.RGBA, error) {
-	decoded, _, err := image.Decode(s.reader())
+	decoded, _, err := image.Decode(withoutMetadata(s.reader()))
 	if err != nil {
 		return nil, damaged(err)
 	}
@@ -87,7 +88,7 @@ func (s Source) File() (data []byte, extension string, err error) {
 	if err != nil {
 		return nil, "", damaged(err)
 	}
-	if _, _, err := image.Decode(bytes.NewReader(data)); err != nil {
+	if _, _, err := image.Decode(withoutMetadata(bytes.NewReader(data))); err != nil {
 		return nil, "", damaged(err)
 	}
 	return data, "." + s.format, nil

@@ -10,6 +10,7 @@ import (
 	"image/gif"
 	"image/jpeg"
 	"image/png"
+	"slices"
 	"strings"
 	"testing"
 
@@ -82,6 +83,25 @@ func TestAnImageThatDoesNotDecodeGivesNoPixelsAndNoFile(t *testing.T) {
 	Fails(t, err, "damaged")
 	_, _, err = source.File()
 	Fails(t, err, "damaged")
+}
+
+// The logo that the reference server "everything" sends has a colour profile with a wrong checksum.
+func TestAPNGWithDamagedMetadataKeepsItsPixelsAndItsTransparency(t *testing.T) {
+	const headerEnd = 33
+	drawing := image.NewPaletted(image.Rect(0, 0, 2, 1), color.Palette{color.Transparent, color.White})
+	drawing.SetColorIndex(1, 0, 1)
+	var data bytes.Buffer
+	Must(t, png.Encode(&data, drawing))
+	damaged := slices.Insert(data.Bytes(), headerEnd, []byte("\x00\x00\x00\x02iCCPxx\x00\x00\x00\x00")...)
+
+	source, err := picture.Inspect(encode(damaged))
+	Must(t, err)
+	pixels, err := source.Pixels(image.Pt(2, 1))
+	Must(t, err)
+	Equal(t, pixels.Pix, []uint8{128, 128, 128, 255, 255, 255, 255, 255})
+	file, _, err := source.File()
+	Must(t, err)
+	Equal(t, file, damaged)
 }
 
 func TestScalingTakesTheMeanOverGrey(t *testing.T) {
