@@ -25,6 +25,7 @@ func BenchmarkKeyAndFrame(b *testing.B) {
 		{name: "overview", keys: "down up"},
 		{name: "tools", open: "enter", keys: "down up"},
 		{name: "finder", open: "/", keys: "z backspace"},
+		{name: "filter", open: "f * _ i ? s * space * 9", keys: "z backspace"},
 		{name: "help", open: "?", keys: "down up"},
 	} {
 		b.Run(test.name, func(b *testing.B) {

@@ -24,24 +24,40 @@ type Match struct {
 
 // Apply decides on each of a server's tools, and lists the entries that match none.
 func (f Filter) Apply(server string, tools []string) (matches []Match, unmatched []string) {
-	include := compilePatterns(f.Include)
-	exclude := compilePatterns(f.Exclude)
-	matches = make([]Match, len(tools))
-	for i, name := range tools {
-		matches[i].Kept = true
-		if len(f.Include)+len(f.Exclude) == 0 {
-			continue
+	return NewMatcher(server, tools).Apply(f)
+}
+
+// Matcher applies one filter after another to the same tools. It remembers how the globs of the last filter fared, so
+// that a key which changes one glob does not try all the others again.
+type Matcher struct {
+	server string
+	tools  []string
+	// prefixed holds each tool's name as {server}_{tool}, once a filter has needed it.
+	prefixed []string
+	globs    map[string]*triedGlob
+	matches  []Match
+}
+
+// NewMatcher returns a matcher for a server's tools.
+func NewMatcher(server string, tools []string) *Matcher {
+	return &Matcher{server: server, tools: tools, matches: make([]Match, len(tools))}
+}
+
+// Apply is Filter.Apply. The next call overwrites the matches.
+func (m *Matcher) Apply(filter Filter) (matches []Match, unmatched []string) {
+	earlier := m.globs
+	m.globs = map[string]*triedGlob{}
+	include := m.compile(filter.Include, earlier)
+	exclude := m.compile(filter.Exclude, earlier)
+	for i := range m.matches {
+		match := m.find(include, i)
+		match.Kept = match.Pattern != "" || len(filter.Include) == 0
+		if excluded := m.find(exclude, i); excluded.Pattern != "" {
+			match = excluded
 		}
-		prefixed := server + "_" + name
-		if len(f.Include) > 0 {
-			matches[i] = include.find(name, prefixed)
-			matches[i].Kept = matches[i].Pattern != ""
-		}
-		if excluded := exclude.find(name, prefixed); excluded.Pattern != "" {
-			matches[i] = excluded
-		}
+		m.matches[i] = match
 	}
-	return matches, append(include.unmatched(), exclude.unmatched()...)
+	return m.matches, append(include.unmatched(), exclude.unmatched()...)
 }
 
 // patterns is a compiled list that remembers which of its entries have matched.
@@ -53,26 +69,76 @@ type patterns struct {
 }
 
 type globEntry struct {
+	*triedGlob
 	text    string
-	glob    glob
 	matched bool
 }
 
-func compilePatterns(entries []string) *patterns {
+// triedGlob is a glob with its outcome for each tool.
+type triedGlob struct {
+	glob     glob
+	outcomes []globOutcome
+}
+
+type globOutcome uint8
+
+const (
+	untried globOutcome = iota
+	matchesNeither
+	matchesBare
+	matchesPrefixed
+)
+
+func (m *Matcher) compile(entries []string, earlier map[string]*triedGlob) *patterns {
+	if len(entries) > 0 && m.prefixed == nil {
+		m.prefixed = make([]string, len(m.tools))
+		for i, name := range m.tools {
+			m.prefixed[i] = m.server + "_" + name
+		}
+	}
 	p := &patterns{entries: entries, literals: make(map[string]bool, len(entries))}
 	for _, entry := range entries {
-		if isGlob(entry) {
-			p.globs = append(p.globs, globEntry{text: entry, glob: compileGlob(entry)})
-		} else {
+		if !isGlob(entry) {
 			p.literals[entry] = false
+			continue
 		}
+		tried := earlier[entry]
+		if tried == nil {
+			tried = &triedGlob{glob: compileGlob(entry), outcomes: make([]globOutcome, len(m.tools))}
+		}
+		m.globs[entry] = tried
+		p.globs = append(p.globs, globEntry{triedGlob: tried, text: entry})
 	}
 	return p
 }
 
 // find returns the entry that matches a tool by either of its names. A literal wins over a glob, and an earlier glob
 // over a later one. Every entry that matches is marked as such.
-func (p *patterns) find(bare, prefixed string) Match {
+func (m *Matcher) find(p *patterns, tool int) Match {
+	var found Match
+	if len(p.literals) > 0 {
+		found = p.findLiteral(m.tools[tool], m.prefixed[tool])
+	}
+	for i := range p.globs {
+		entry := &p.globs[i]
+		if entry.matched && found.Pattern != "" {
+			continue
+		}
+		if entry.outcomes[tool] == untried {
+			entry.outcomes[tool] = try(entry.glob, m.tools[tool], m.prefixed[tool])
+		}
+		if entry.outcomes[tool] == matchesNeither {
+			continue
+		}
+		entry.matched = true
+		if found.Pattern == "" {
+			found = Match{Pattern: entry.text, ViaPrefix: entry.outcomes[tool] == matchesPrefixed}
+		}
+	}
+	return found
+}
+
+func (p *patterns) findLiteral(bare, prefixed string) Match {
 	var found Match
 	for _, name := range [...]string{prefixed, bare} {
 		if _, listed := p.literals[name]; listed {
@@ -80,21 +146,18 @@ func (p *patterns) find(bare, prefixed string) Match {
 			found = Match{Pattern: name, ViaPrefix: name != bare}
 		}
 	}
-	for i := range p.globs {
-		entry := &p.globs[i]
-		if entry.matched && found.Pattern != "" {
-			continue
-		}
-		direct := entry.glob.match(bare)
-		if !direct && !entry.glob.match(prefixed) {
-			continue
-		}
-		entry.matched = true
-		if found.Pattern == "" {
-			found = Match{Pattern: entry.text, ViaPrefix: !direct}
-		}
-	}
 	return found
+}
+
+func try(g glob, bare, prefixed string) globOutcome {
+	switch {
+	case g.match(bare):
+		return matchesBare
+	case g.match(prefixed):
+		return matchesPrefixed
+	default:
+		return matchesNeither
+	}
 }
 
 func (p *patterns) unmatched() []string {

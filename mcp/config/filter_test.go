@@ -1,7 +1,10 @@
 package config_test
 
 import (
+	"math/rand/v2"
+	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -78,4 +81,22 @@ func FuzzQuotedNameMatchesItself(f *testing.F) {
 			t.Errorf("%q does not match itself", name)
 		}
 	})
+}
+
+func TestAMatcherDecidesAsAFreshFilterWouldWhateverCameBefore(t *testing.T) {
+	tools := []string{"read", "write", "read_all", "fs_move", "move"}
+	entries := []string{"r*", "*e", "fs_*", "fs_m*", "read", "fs_move", "*_all", "typo*", "typo"}
+	random := rand.New(rand.NewPCG(1, 2))
+	some := func() []string {
+		random.Shuffle(len(entries), reflect.Swapper(entries))
+		return slices.Clone(entries[:random.IntN(4)])
+	}
+	matcher := config.NewMatcher("fs", tools)
+	for range 500 {
+		filter := config.Filter{Include: some(), Exclude: some()}
+		matches, unmatched := matcher.Apply(filter)
+		wantMatches, wantUnmatched := filter.Apply("fs", tools)
+		Equal(t, matches, wantMatches)
+		Equal(t, unmatched, wantUnmatched)
+	}
 }

@@ -39,6 +39,9 @@ type Model struct {
 	server      *workspace.Server
 	names       []string
 	longestName int
+	// tokens has what each tool costs a model.
+	tokens  []int
+	matcher *config.Matcher
 
 	// allowing means that the patterns are allowedTools, and not disabledTools.
 	allowing bool
@@ -74,8 +77,14 @@ func New(filters Filters, server *workspace.Server) Model {
 		input:   widget.NewInput("", "names or patterns, such as read_* list_*"),
 	}
 	m.list.SetCount(len(m.names))
-	for _, name := range m.names {
-		m.longestName = max(m.longestName, len(name))
+	m.matcher = config.NewMatcher(server.Name, m.names)
+	m.tokens = make([]int, len(m.names))
+	for i, definition := range catalog.Tools {
+		m.longestName = max(m.longestName, len(definition.Name))
+		// The catalog's figure, which the preview's is compared with, leaves out the tools that no model sees.
+		if !definition.AppOnly {
+			m.tokens[i] = definition.Tokens()
+		}
 	}
 	switch current := catalog.Filter; {
 	case len(current.Exclude) == 0:
@@ -244,17 +253,13 @@ func (m *Model) toggle() {
 }
 
 func (m *Model) preview() {
-	m.matches, m.unmatched = m.filter().Apply(m.server.Name, m.names)
+	m.matches, m.unmatched = m.matcher.Apply(m.filter())
 	m.keptTools = 0
 	m.keptTokens = 0
-	for i, match := range m.matches {
-		if !match.Kept {
-			continue
-		}
-		m.keptTools++
-		// The catalog's figure, which this is compared with, leaves out the tools that no model sees.
-		if definition := m.server.Catalog.Tools[i]; !definition.AppOnly {
-			m.keptTokens += definition.Tokens()
+	for i := range m.matches {
+		if m.matches[i].Kept {
+			m.keptTools++
+			m.keptTokens += m.tokens[i]
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package filter_test
 
 import (
+	"strings"
 	"testing"
 
 	. "patchbay/internal/test/kit"
@@ -80,4 +81,9 @@ func TestItStaysOpenUntilTheEditIsSaved(t *testing.T) {
 	Equal(t, recorded.planned.Include, []string{"read"})
 	Equal(t, panel.HasRequested[screen.Close](d), false)
 	panel.Requested[screen.Close](d.Send(screen.EditSaved{}))
+}
+
+func TestTheTokensOfALargeToolAreShownWhole(t *testing.T) {
+	server := panel.Server("fs", panel.Tool(`{"name": "big", "description": "`+strings.Repeat("word", 12_300)+`"}`))
+	panel.Drive(t, panel.Snapshot(server), filter.New(&filters{}, server), nil).Sees("may write    ~12.3k")
 }

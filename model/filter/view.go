@@ -84,7 +84,7 @@ func (m Model) row(i, width int) ui.Line {
 		ui.Line{ui.Checkbox(kept)},
 		ui.Cell(name, min(m.longestName, width*2/5)),
 		ui.Cell(views.Effect(definition), len("destructive")),
-		ui.RightCell(ui.Faint(ui.Tokens(definition.Tokens())), 5),
+		ui.RightCell(ui.Faint(ui.Tokens(definition.Tokens())), len("~99.9k")),
 		m.callsCell(i),
 		ui.Line{m.reason(i)},
 	)
