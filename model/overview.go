@@ -13,7 +13,14 @@ import (
 )
 
 func overviewServices(ctx context.Context, work *workspace.Workspace) overview.Services {
-	services := overview.Services{Context: ctx, Calls: activity.NewStore(work.Home), Register: presence.In(work.Home)}
+	register := presence.In(work.Home)
+	services := overview.Services{
+		Context:     ctx,
+		Calls:       activity.NewStore(work.Home),
+		Register:    register,
+		RegisterDir: register.Dir(),
+		Settle:      work.Hub.Settle,
+	}
 	if footprint.Supported {
 		services.Measure = footprint.Measure
 	}

@@ -80,6 +80,9 @@ func In(home settings.Home) Register {
 	return Register{dir: home.StatePath("clients")}
 }
 
+// Dir returns the folder, which changes when a client comes, goes or changes its processes.
+func (r Register) Dir() string { return r.dir }
+
 // Clients returns those that are connected, the earliest first. It leaves out a record that it cannot read.
 func (r Register) Clients() []Client {
 	var clients []Client

@@ -99,17 +99,12 @@ func (m Model) memoryCell(role themes.Role, processes ...presence.Process) ui.Li
 
 // clientsInBrief names the clients on one line, for where they have no pane.
 func (m Model) clientsInBrief(width int) ui.Line {
-	var line ui.Line
-	for i, client := range m.clients {
+	return nameSome(len(m.clients), width, func(i int) ui.Line {
+		client := m.clients[i]
 		name := ui.Line{ui.S(themes.OK, "● "), clientName(client)}.Truncate(maxNameWidth)
 		if total := m.usages.total(client.Processes...); total != "" {
-			name = append(name, ui.Muted(" "+total))
+			return append(name, ui.Muted(" "+total))
 		}
-		longer := ui.Join(line, name)
-		if ui.Join(longer, remainder(len(m.clients)-i-1)).Width() > width {
-			return ui.Join(line, remainder(len(m.clients)-i))
-		}
-		line = longer
-	}
-	return line
+		return name
+	})
 }

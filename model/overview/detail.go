@@ -7,10 +7,9 @@ import (
 	"patchbay/internal/workspace"
 	"patchbay/mcp/tool"
 	"patchbay/ui"
+	"patchbay/ui/markdown"
 	"patchbay/ui/views"
 )
-
-const maxNamedTools = 40
 
 func (m Model) detail(server *workspace.Server) *ui.Page {
 	page := &ui.Page{}
@@ -36,12 +35,12 @@ func (m Model) detail(server *workspace.Server) *ui.Page {
 }
 
 // detailPane draws the selected server. If its tools have no pane, they are named in the bottom edge.
-func (m Model) detailPane(server *workspace.Server, panes layout) []ui.Line {
+func detailPane(server *workspace.Server, panes layout) []ui.Line {
 	pane := ui.Pane{Size: panes.detail, Title: ui.Line{ui.Strong(server.Name)}}
 	if panes.tools.Height == 0 {
-		pane.Footer = toolNames(server.Catalog.Enabled)
+		pane.Footer = toolNames(server.Catalog.Enabled, pane.CaptionWidth())
 	}
-	return pane.View(m.detail(server).Indented(panes.detail.Inside().Width))
+	return pane.View(panes.detailLines)
 }
 
 // toolsPane lists as many tools as fit.
@@ -56,19 +55,29 @@ func toolsPane(tools []tool.Definition, size ui.Size) []ui.Line {
 	rows := make([]ui.Line, len(shown))
 	for i := range shown {
 		name := ui.Text(ui.Brief(shown[i].Name))
-		rows[i] = ui.NamedRow(name, longestName, ui.Muted(ui.Brief(shown[i].Description)), width).Truncate(width)
+		summary := ui.Muted(markdown.Summary(shown[i].Description))
+		rows[i] = ui.NamedRow(name, longestName, summary, width).Truncate(width)
 	}
 	pane := ui.NewPane(size, "Tools", false)
 	pane.Footer = remainder(len(tools) - len(shown))
 	return pane.View(ui.Indent(rows, ui.Margin))
 }
 
-func toolNames(tools []tool.Definition) ui.Line {
-	var names []ui.Line
-	for _, definition := range tools[:min(len(tools), maxNamedTools)] {
-		names = append(names, ui.Line{ui.Muted(ui.Brief(definition.Name))})
+func toolNames(tools []tool.Definition, width int) ui.Line {
+	return nameSome(len(tools), width, func(i int) ui.Line { return ui.Line{ui.Muted(ui.Brief(tools[i].Name))} })
+}
+
+// nameSome names as many of count things as fit whole in a line, and counts the rest.
+func nameSome(count, width int, name func(i int) ui.Line) ui.Line {
+	var line ui.Line
+	for i := range count {
+		longer := ui.Join(line, name(i))
+		if ui.Join(longer, remainder(count-i-1)).Width() > width {
+			return ui.Join(line, remainder(count-i))
+		}
+		line = longer
 	}
-	return ui.Join(append(names, remainder(len(tools)-maxNamedTools))...)
+	return line
 }
 
 // remainder counts the rows that are left out, if any are.

@@ -3,7 +3,9 @@ package overview
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"patchbay/internal/test/panel"
 	"patchbay/internal/text/redact"
 	"patchbay/mcp/activity"
+	"patchbay/mcp/tool"
 	"patchbay/model/screen"
 	"patchbay/ui"
 )
@@ -28,11 +31,25 @@ type rig struct {
 }
 
 func newRig(t *testing.T, clients ...presence.Client) *rig {
-	r := &rig{store: activity.Store{Dir: t.TempDir()}}
-	server := panel.Server("db", panel.Tool(`{"name":"query"}`))
+	return newRigWith(t, func(services *Services) { services.Register = fixedClients(clients) })
+}
+
+func newRigWith(t *testing.T, change func(*Services)) *rig {
+	// Neither folder exists yet, as in a new home.
+	state := filepath.Join(t.TempDir(), "state")
+	r := &rig{store: activity.Store{Dir: filepath.Join(state, "activity")}}
+	server := panel.Server("db", panel.Tool(`{"name":"query","description":"Runs **one** query."}`))
 	server.Info.PID = 30
 	snapshot := panel.Snapshot(server)
-	services := Services{Context: t.Context(), Calls: r.store, Register: fixedClients(clients), Measure: measure}
+	services := Services{
+		Context:     t.Context(),
+		Calls:       r.store,
+		Register:    fixedClients(nil),
+		RegisterDir: filepath.Join(state, "clients"),
+		Settle:      func(context.Context) error { return nil },
+		Measure:     measure,
+	}
+	change(&services)
 	r.Driver = panel.Drive(t, snapshot, New(services, snapshot, ""), nil)
 	return r
 }
@@ -104,11 +121,83 @@ func TestMemoryIsMeasuredOnlyInViewAndASharedProcessCountsOnce(t *testing.T) {
 	r.Send(Visibility{InView: true}).Sees("30 · 30 MB in 2 processes", "one 250 MB", "two 200 MB")
 	r.Press("A").Sees("their servers take 250 MB", "shared  pid 200  200 MB", "pid 50   50 MB")
 
-	running := r.Screen.(Model).measuring
+	running := r.Screen.(Model).meter.task
 	r.Send(Visibility{})
 	<-running.ctx.Done()
 	_, effects = r.Screen.Update(measured{task: running})
 	Equal(t, len(effects), 0)
+}
+
+func TestTheFirstCallOfANewHomeAppears(t *testing.T) {
+	r := newRig(t)
+	r.Send(Visibility{InView: true}).Sees("No calls yet")
+	r.record(activity.OK, "first")
+	r.Sees("editor", "first")
+}
+
+func TestNothingIsReadOrMeasuredUntilTheServersHaveStarted(t *testing.T) {
+	var settled, tooEarly atomic.Bool
+	note := func() { tooEarly.CompareAndSwap(false, !settled.Load()) }
+	r := newRigWith(t, func(services *Services) {
+		services.Settle = func(context.Context) error {
+			settled.Store(true)
+			return nil
+		}
+		services.Register = noClients(note)
+	})
+	r.Send(Visibility{InView: true})
+	Equal(t, r.Screen.(Model).meter.task, nil)
+	r.Sees("30 MB")
+	Equal(t, tooEarly.Load(), false)
+}
+
+// noClients is a register that calls a function whenever it is read.
+type noClients func()
+
+func (read noClients) Clients() []presence.Client {
+	read()
+	return nil
+}
+
+func TestACallBringsTheNextMeasurementForward(t *testing.T) {
+	var megabytes atomic.Int64
+	megabytes.Store(30)
+	r := newRigWith(t, func(services *Services) {
+		services.Measure = func(context.Context, []int) map[int]footprint.Usage {
+			return usages{30: {Bytes: megabytes.Load() * 1_000_000}}
+		}
+	})
+	r.Send(Visibility{InView: true}).Sees("30 MB")
+	// This stands for the passing of the rest that follows a measurement.
+	rested := r.Screen.(Model)
+	rested.meter.restUntil = rested.now
+	r.Screen = rested
+	Equal(t, rested.meter.isQuiet, true)
+
+	megabytes.Store(80)
+	r.record(activity.OK, "grow")
+	r.Sees("80 MB")
+}
+
+func TestOnlyWhatCausesNoEventIsPolledFor(t *testing.T) {
+	Equal(t, news{}.longestWait(), time.Minute)
+	Equal(t, news{clients: make([]presence.Client, 1)}.longestWait(), 3*time.Second)
+	Equal(t, news{failure: "permission denied"}.longestWait(), 3*time.Second)
+}
+
+func TestAToolsRowHasNoMarksOfStyle(t *testing.T) {
+	newRig(t).Send(screen.Resize{Size: ui.Size{Width: 140, Height: 40}}).Sees("Runs one query.")
+}
+
+func TestAnEdgeNamesOnlyWholeToolsAndCountsTheRest(t *testing.T) {
+	tools := []tool.Definition{{Name: "read_file"}, {Name: "write_file"}, {Name: "list_directory"}}
+	for width, want := range map[int]string{
+		39: "read_file · write_file · list_directory",
+		38: "read_file · write_file · and 1 more",
+		30: "read_file · and 2 more",
+	} {
+		Equal(t, toolNames(tools, width).String(), want)
+	}
 }
 
 func TestThePanesFillEverySizeWhateverTheNames(t *testing.T) {

@@ -26,6 +26,8 @@ const (
 // layout holds the sizes of the panes below the table. One that is left out has no height.
 type layout struct {
 	detail, tools, feed, clients ui.Size
+	// detailLines is the content of the detail, whose length decides its height.
+	detailLines []ui.Line
 }
 
 func (m Model) layout() layout {
@@ -52,7 +54,8 @@ func (m Model) placeServer(panes *layout, server *workspace.Server, room ui.Size
 	if toolsBeside {
 		panes.detail.Width = min(room.Width*11/20, maxDetailWidth)
 	}
-	needed := len(m.detail(server).Indented(panes.detail.Inside().Width)) + frameRows
+	panes.detailLines = m.detail(server).Indented(panes.detail.Inside().Width)
+	needed := len(panes.detailLines) + frameRows
 	height := max(needed, min(room.Height*2/5, room.Height-goodFeedRows))
 	// What is wrong with a server, and the next step, matter more than the feed. Its other details matter less.
 	if server.Status == mcp.OK && attention(server) == nil {

@@ -31,9 +31,9 @@ type Model struct {
 	enlarged bool
 
 	services Services
-	// watching and measuring are nil while they do not run. roots holds the processes that are being measured.
-	watching, measuring *task
-	roots               []int
+	// watching is nil while the Overview is out of view.
+	watching *watcher
+	meter    meter
 
 	// now is the time of the latest news, which tells today's times from others.
 	now     time.Time

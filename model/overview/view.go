@@ -1,7 +1,6 @@
 package overview
 
 import (
-	"fmt"
 	"slices"
 
 	"patchbay/internal/workspace"
@@ -42,7 +41,7 @@ func (m Model) View() []ui.Line {
 }
 
 func (m Model) serverPanes(server *workspace.Server, panes layout) []ui.Line {
-	detail := m.detailPane(server, panes)
+	detail := detailPane(server, panes)
 	if panes.tools.Height == 0 {
 		return detail
 	}
@@ -77,7 +76,7 @@ func (m Model) tablePane() []ui.Line {
 	header := append(ui.Line{ui.Space(ui.Margin)}, columns.header()...)
 	rows := m.list.View(func(i, _ int) ui.Line { return columns.row(servers[i]) })
 	pane := ui.NewPane(m.size.WithHeight(len(rows)+tableFrameRows), "Servers", true)
-	pane.Note = ui.Line{ui.Muted(fmt.Sprintf("%d of %d", m.list.Cursor()+1, len(servers)))}
+	pane.Note = m.list.Position()
 	return pane.View(append([]ui.Line{header}, rows...))
 }
 

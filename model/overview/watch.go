@@ -9,23 +9,20 @@ import (
 
 	"patchbay/internal/presence"
 	"patchbay/internal/sys/footprint"
+	"patchbay/internal/sys/watch"
 	"patchbay/mcp/activity"
 	"patchbay/model/screen"
 )
 
 const (
-	// firstLookDelay lets the servers' listing go first, and spares the work when the person only passes by.
-	firstLookDelay = 120 * time.Millisecond
-	lookInterval   = 200 * time.Millisecond
-	// clientsInterval is how often the clients are read. A gateway that is killed causes no event to wait for.
-	clientsInterval = time.Second
-
-	// firstMeasureDelay merges the starts of several servers into one measurement.
-	firstMeasureDelay = 300 * time.Millisecond
-	measureInterval   = 5 * time.Second
-	// measureRest times its own duration follows a measurement, which keeps it cheap among thousands of processes.
-	measureRest        = 500
-	maxMeasureInterval = time.Minute
+	// settleTimeout is how long a slow server may keep the first look waiting.
+	settleTimeout = 3 * time.Second
+	// lookRest keeps a flood of calls to a few frames a second.
+	lookRest = 200 * time.Millisecond
+	// pollInterval is for what causes no event: a gateway that is killed, or any change if files cannot be watched.
+	pollInterval = 3 * time.Second
+	// quietInterval catches the change of the day, and what another machine writes to a shared home.
+	quietInterval = time.Minute
 )
 
 // Register tells which clients are connected.
@@ -39,6 +36,10 @@ type Services struct {
 	Context  context.Context
 	Calls    activity.Store
 	Register Register
+	// RegisterDir is the folder that changes when a client comes or goes.
+	RegisterDir string
+	// Settle waits until no server is starting.
+	Settle func(ctx context.Context) error
 	// Measure is nil on a system where memory cannot be measured.
 	Measure func(ctx context.Context, roots []int) map[int]footprint.Usage
 }
@@ -48,85 +49,108 @@ type Visibility struct {
 	InView bool
 }
 
-// task is a chain of commands, each started by the outcome of the last. Outcomes name their task, so that those of
-// one that has been stopped can be ignored.
-type task struct {
-	ctx    context.Context
-	cancel context.CancelFunc
-}
-
-func newTask(parent context.Context) *task {
-	ctx, cancel := context.WithCancel(parent)
-	return &task{ctx: ctx, cancel: cancel}
-}
-
-func (t *task) stop() screen.Effects {
-	if t == nil {
-		return nil
-	}
-	return screen.Do(t.cancel)
-}
-
-// pause waits, and reports whether the task goes on.
-func (t *task) pause(delay time.Duration) bool {
-	select {
-	case <-time.After(delay):
-		return true
-	case <-t.ctx.Done():
-		return false
-	}
-}
-
-// news is what one look found. It also carries what the next look needs.
-type news struct {
-	task     *task
+// watcher reads the calls and the clients when their folders change, so that an idle panel sleeps.
+type watcher struct {
+	*task
+	services Services
 	follower *activity.Follower
-	register Register
+	// changed holds a signal while there is a change that has not been read.
+	changed chan struct{}
+}
 
-	at    time.Time
-	calls activity.Update
+// news is what one look found.
+type news struct {
+	watcher *watcher
+	at      time.Time
+	calls   activity.Update
 	// failure says why the calls could not be read, or is "".
 	failure string
 	clients []presence.Client
-	// clientsRead is when the clients were last read.
-	clientsRead time.Time
 }
 
-// first is the command for the first look, whose calls replace any that are shown.
-func (n news) first() tea.Msg {
-	if !n.task.pause(firstLookDelay) {
+func (m *Model) setVisibility(inView bool) screen.Effects {
+	var effects screen.Effects
+	if m.watching != nil {
+		// That stops the measuring too, whose context lies within this one.
+		effects = m.watching.stop()
+	}
+	m.watching = nil
+	m.meter = meter{}
+	if !inView {
+		return effects
+	}
+	w := &watcher{
+		task:     newTask(m.services.Context),
+		services: m.services,
+		follower: m.services.Calls.Follow(keptCalls),
+		changed:  make(chan struct{}, 1),
+	}
+	m.watching = w
+	isStarting := !m.feed.isRead
+	return effects.And(screen.Do(func() { w.run(isStarting) })).And(screen.Run(w.firstNews))
+}
+
+// run signals once at its start, and then at each change. While the panel is starting, the servers go first.
+func (w *watcher) run(isStarting bool) {
+	if isStarting {
+		ctx, cancel := context.WithTimeout(w.ctx, settleTimeout)
+		// A slower server need not be waited for.
+		_ = w.services.Settle(ctx)
+		cancel()
+	}
+	folders := func() []string { return []string{w.services.Calls.Dir, w.services.RegisterDir} }
+	if err := watch.Run(w.ctx, folders, w.signal); err == nil {
+		return
+	}
+	// The system has no watch to spare.
+	w.signal()
+	for w.pause(pollInterval) {
+		w.signal()
+	}
+}
+
+func (w *watcher) signal() {
+	select {
+	case w.changed <- struct{}{}:
+	default:
+	}
+}
+
+// firstNews is the command for the first look, whose calls replace any that are shown.
+func (w *watcher) firstNews() tea.Msg {
+	if !w.pauseUnless(w.changed, quietInterval) {
 		return nil
 	}
-	found := n.look()
+	found := w.look()
 	found.calls.Cleared = true
 	return found
 }
 
-// next is the command that waits for something to change, so that an idle panel draws nothing.
+// next is the command that waits for something to differ, so that an idle panel draws nothing.
 func (n news) next() tea.Msg {
-	for n.task.pause(lookInterval) {
-		found := n.look()
-		if found.differsFrom(n) {
+	w := n.watcher
+	for w.pause(lookRest) && w.pauseUnless(w.changed, n.longestWait()) {
+		if found := w.look(); found.differsFrom(n) {
 			return found
 		}
-		n = found
 	}
 	return nil
 }
 
-func (n news) look() news {
-	n.at = time.Now()
-	update, err := n.follower.Poll()
-	n.calls = update
-	n.failure = ""
+func (n news) longestWait() time.Duration {
+	if len(n.clients) > 0 || n.failure != "" {
+		return pollInterval
+	}
+	return quietInterval
+}
+
+func (w *watcher) look() news {
+	update, err := w.follower.Poll()
+	found := news{watcher: w, at: time.Now(), calls: update, clients: w.services.Register.Clients()}
 	if err != nil {
-		n.failure = err.Error()
+		found.failure = err.Error()
 	}
-	if n.at.Sub(n.clientsRead) >= clientsInterval {
-		n.clients = n.register.Clients()
-		n.clientsRead = n.at
-	}
-	return n
+	return found
 }
 
 func (n news) differsFrom(last news) bool {
@@ -135,70 +159,16 @@ func (n news) differsFrom(last news) bool {
 	return hasCalls || !sameClients || n.failure != last.failure || !isSameDay(n.at, last.at)
 }
 
-// measured brings the memory of each process tree, by its root.
-type measured struct {
-	task   *task
-	usages map[int]footprint.Usage
-	took   time.Duration
-}
-
-func (m *Model) setVisibility(inView bool) screen.Effects {
-	effects := m.watching.stop().And(m.measuring.stop())
-	m.watching = nil
-	m.measuring = nil
-	m.roots = nil
-	if !inView {
-		return effects
-	}
-	m.watching = newTask(m.services.Context)
-	start := news{task: m.watching, follower: m.services.Calls.Follow(keptCalls), register: m.services.Register}
-	return effects.And(screen.Run(start.first))
-}
-
 func (m *Model) takeNews(found news) screen.Effects {
-	if found.task != m.watching {
+	if found.watcher != m.watching {
 		return nil
 	}
 	m.now = found.at
 	m.clients = found.clients
 	m.feed.take(found.calls, found.failure)
-	return screen.Run(found.next)
-}
-
-// followProcesses starts measuring afresh if other processes run than are being measured.
-func (m *Model) followProcesses() screen.Effects {
-	if m.watching == nil || m.services.Measure == nil {
-		return nil
+	effects := screen.Run(found.next)
+	if len(found.calls.Records) > 0 {
+		return effects.And(m.measureAfterCall())
 	}
-	roots := distinctPIDs(append(processesOf(m.clients), presence.ProcessesOf(m.snapshot)...))
-	if slices.Equal(roots, m.roots) {
-		return nil
-	}
-	effects := m.measuring.stop()
-	m.roots = roots
-	m.measuring = nil
-	if len(roots) == 0 {
-		return effects
-	}
-	m.measuring = newTask(m.watching.ctx)
-	return effects.And(m.measureAfter(firstMeasureDelay))
-}
-
-func (m *Model) takeMeasured(msg measured) screen.Effects {
-	if msg.task != m.measuring {
-		return nil
-	}
-	m.usages = msg.usages
-	return m.measureAfter(min(max(measureInterval, msg.took*measureRest), maxMeasureInterval))
-}
-
-func (m Model) measureAfter(delay time.Duration) screen.Effects {
-	return screen.Run(func() tea.Msg {
-		if !m.measuring.pause(delay) {
-			return nil
-		}
-		began := time.Now()
-		usages := m.services.Measure(m.measuring.ctx, m.roots)
-		return measured{task: m.measuring, usages: usages, took: time.Since(began)}
-	})
+	return effects
 }
