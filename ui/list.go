@@ -1,5 +1,7 @@
 package ui
 
+import "fmt"
+
 // Move is a way to move through a list or a page.
 type Move int
 
@@ -74,6 +76,14 @@ func (l List) Cursor() int { return l.cursor }
 // Count returns the number of rows.
 func (l List) Count() int { return l.count }
 
+// Position says which row the cursor is on, for the edge of a frame. It is empty if there is no row.
+func (l List) Position() Line {
+	if l.count == 0 {
+		return nil
+	}
+	return Line{Muted(fmt.Sprintf("%d of %d", l.cursor+1, l.count))}
+}
+
 // RowWidth is the width that the cursor's mark and the scrollbar leave for a row.
 func (l List) RowWidth() int { return l.size.Width - Margin - 1 }
 
@@ -81,7 +91,7 @@ func (l List) RowWidth() int { return l.size.Width - Margin - 1 }
 func (l List) View(row func(i, width int) Line) []Line {
 	var lines []Line
 	for i := l.top; i < min(l.count, l.top+l.size.Height); i++ {
-		line := append(Line{Space(Margin)}, row(i, l.RowWidth())...).Fit(l.size.Width - 1)
+		line := row(i, l.RowWidth()).fitBetween(Line{Space(Margin)}, l.RowWidth(), nil)
 		if i == l.cursor && !l.Blurred {
 			line[0] = Accent("› ")
 			line = line.Selected()
@@ -106,6 +116,6 @@ func addScrollbar(lines []Line, width int, w window) {
 	travel := len(lines) - length
 	start := min(travel*w.first/(w.total-w.shown), travel)
 	for i := start; i < start+length; i++ {
-		lines[i] = append(lines[i].Fit(width-1), Faint("▐"))
+		lines[i] = lines[i].fitBetween(nil, width-1, Line{Faint("▐")})
 	}
 }

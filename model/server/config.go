@@ -15,6 +15,7 @@ import (
 	"patchbay/themes"
 	"patchbay/trust"
 	"patchbay/ui"
+	"patchbay/ui/markdown"
 	"patchbay/ui/views"
 )
 
@@ -67,7 +68,7 @@ func configPage(server *workspace.Server, sources config.Sources) *ui.Page {
 	}
 	if connected && server.Info.Instructions != "" {
 		page.Heading("The server's instructions")
-		page.Text(themes.Text, server.Info.Instructions)
+		markdown.Description(page, themes.Text, 0, server.Info.Instructions)
 	}
 	return page
 }

@@ -10,11 +10,19 @@ import (
 	"patchbay/ui/views"
 )
 
+// listPane is a pane with a cursor, whose place the frame shows.
+type listPane interface {
+	position() ui.Line
+}
+
 // frame has the numbered panes in its top edge, and as many facts about the server as fit beside them.
 func (m Model) frame() ui.Pane {
 	frame := ui.Pane{Size: m.size, Title: m.paneBar(true), Focused: true}
 	if frame.Title.Width() > frame.CaptionWidth() {
 		frame.Title = m.paneBar(false)
+	}
+	if list, ok := m.pane().(listPane); ok {
+		frame.Footer = list.position()
 	}
 	status := ui.Line{views.Status(m.server.Status)}
 	transport := ui.Line{ui.Muted(string(m.server.Transport()))}

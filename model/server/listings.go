@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -57,6 +56,8 @@ func (p listingsPane) Title() string {
 func (p listingsPane) noun() string    { return strings.ToLower(p.Title()) }
 func (p listingsPane) Typing() bool    { return p.browser.Typing() }
 func (p listingsPane) View() []ui.Line { return p.browser.View() }
+
+func (p listingsPane) position() ui.Line { return p.browser.Position() }
 
 func (p listingsPane) WheelAction(wheel screen.Wheel) keys.Action {
 	return p.browser.WheelAction(wheel)
@@ -160,7 +161,10 @@ func (l listingItems) Rank(i int, query string) widget.Rank {
 
 func (l listingItems) Row(i, width int) ui.Line {
 	listing := l.listings[i]
-	note := ui.Muted(ui.Brief(cmp.Or(listing.URI, listing.Description)))
+	note := ui.Muted(ui.Brief(listing.URI))
+	if listing.URI == "" {
+		note = ui.Muted(markdown.Summary(listing.Description))
+	}
 	if updates, following := l.followed[listing.URI]; following {
 		note = ui.Accent("following: " + ui.Count(updates, "update"))
 	}

@@ -100,3 +100,21 @@ func TestMovingInTheTrafficPausesIt(t *testing.T) {
 	Equal(t, panel.Requested[screen.Copy](d.Press("y")).Text, `{"n":1}`)
 	d.Press("G").Sees("third").Lacks("paused")
 }
+
+func (h *hub) Prompts(context.Context, mcp.Caller, string) ([]tool.Listing, error) {
+	return []tool.Listing{{Name: "review", Description: "Reviews **one** `diff`."}}, nil
+}
+
+func TestPromptsAndInstructionsHaveNoMarksOfStyle(t *testing.T) {
+	s := twoTools()
+	s.Info.Instructions = "# Rules\n\nCall **read** first."
+	d, _ := show(t, s)
+	d.Press("3").Sees("Reviews one diff.").Lacks("**", "`")
+	d.Press("6").Sees("Rules", "Call read first.").Lacks("#")
+}
+
+func TestTheFrameSaysWhereTheCursorIs(t *testing.T) {
+	d, _ := show(t, twoTools())
+	d.Press("down").Sees("╰─ 2 of 2 ─").Press("/").Lacks("╰─ 2 of 2 ─")
+	d.Press("esc", "4").Lacks(" of ")
+}

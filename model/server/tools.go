@@ -30,6 +30,8 @@ func (p toolsPane) Title() string   { return "Tools" }
 func (p toolsPane) Typing() bool    { return p.browser.Typing() }
 func (p toolsPane) View() []ui.Line { return p.browser.View() }
 
+func (p toolsPane) position() ui.Line { return p.browser.Position() }
+
 func (p toolsPane) WheelAction(wheel screen.Wheel) keys.Action { return p.browser.WheelAction(wheel) }
 
 func (p toolsPane) Keys() []keys.Shortcut {

@@ -31,6 +31,8 @@ type trafficPane struct {
 func (p trafficPane) Title() string { return "Traffic" }
 func (p trafficPane) Typing() bool  { return p.browser.Typing() }
 
+func (p trafficPane) position() ui.Line { return p.browser.Position() }
+
 func (p trafficPane) WheelAction(wheel screen.Wheel) keys.Action { return p.browser.WheelAction(wheel) }
 
 func (p trafficPane) Keys() []keys.Shortcut {

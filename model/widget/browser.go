@@ -3,6 +3,7 @@ package widget
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -206,6 +207,15 @@ func (b Browser) WheelAction(wheel screen.Wheel) keys.Action {
 	return wheel.DetailAction()
 }
 
+// Position says which row the cursor is on, for the edge of a frame. It is empty during a search, whose own count
+// looks the same and means another thing.
+func (b Browser) Position() ui.Line {
+	if b.search.isOpen() {
+		return nil
+	}
+	return b.list.Position()
+}
+
 func (b Browser) outcome() string {
 	return fmt.Sprintf("%d of %d", b.list.Count(), b.itemCount())
 }
@@ -254,9 +264,13 @@ func (b Browser) body() []ui.Line {
 	if b.list.Count() == 0 {
 		return ui.Notice(b.size.Width, "Nothing matches.", "Change the search, or press esc to clear it.")
 	}
-	query := b.search.query()
+	words := strings.Fields(b.search.query())
 	rows := b.list.View(func(row, width int) ui.Line {
-		return b.items.Row(b.itemAt(row), width).TruncateRow(width).Highlight(query)
+		line := b.items.Row(b.itemAt(row), width).TruncateRow(width)
+		for _, word := range words {
+			line = line.Highlight(word)
+		}
+		return line
 	})
 	return b.split.View(rows, b.detail.View())
 }

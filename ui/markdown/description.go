@@ -100,10 +100,16 @@ func (b *descriptionBlock) layOut(width int) []ui.Line {
 	}
 	r := renderer{source: []byte(source), colors: &highlighter{}, role: b.role, literal: true}
 	document := parse(r.source)
-	if isDeeperThan(document, maxDescriptionDepth) || !saysTheSame(r.blocks(document, unwrapped, true), source) {
+	if isDeeperThan(document, maxDescriptionDepth) {
 		return asWritten(source, b.role).All(width)
 	}
-	lines := r.blocks(document, width, true)
+	lines := r.blocks(document, unwrapped, true)
+	if !saysTheSame(lines, source) {
+		return asWritten(source, b.role).All(width)
+	}
+	if width != unwrapped {
+		lines = r.blocks(document, width, true)
+	}
 	for _, line := range lines {
 		// The end of a line that cannot be made to fit, such as a row of many columns, would be cut off.
 		if line.Width() > width {

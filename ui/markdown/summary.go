@@ -11,7 +11,7 @@ import (
 func Summary(description string) string {
 	brief := ui.Brief(description)
 	// A list draws many rows at each key, and most descriptions have nothing to parse.
-	if !strings.ContainsAny(brief, "*`#") {
+	if !strings.ContainsAny(brief, "*`#") && !strings.Contains(brief, "](") {
 		return brief
 	}
 	block := descriptionBlock{source: brief, role: themes.Text}
