@@ -2,7 +2,6 @@ package model
 
 import (
 	"errors"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -12,7 +11,6 @@ import (
 	"patchbay/model/manage"
 	"patchbay/model/permissions"
 	"patchbay/model/widget"
-	"patchbay/ui"
 )
 
 // importsFound brings the servers of other clients, and the faults in those clients' files.
@@ -58,7 +56,7 @@ func (m *Model) act(action keys.Action) tea.Cmd {
 	case keys.Back:
 		m.tab = m.overview
 	case keys.Help:
-		m.open(rootID, widget.NewNote("Keys", helpPage()))
+		m.open(rootID, widget.NewNote("Keys", m.helpPage()))
 	case keys.Trust:
 		m.open(rootID, permissions.New(m.work.Consent))
 	case keys.Add:
@@ -91,17 +89,4 @@ func (m *Model) showImports(found importsFound) {
 		m.fail(errors.Join(found.problems...))
 	}
 	m.open(rootID, manage.NewImport(m.work.Edits, found.candidates))
-}
-
-func helpPage() *ui.Page {
-	const keysWidth = 18
-	page := &ui.Page{}
-	for _, group := range keys.Table() {
-		page.Heading(group.Title)
-		for _, binding := range group.Bindings {
-			names := ui.Accent(strings.Join(binding.Names(), "  "))
-			page.Hang(ui.Cell(names, keysWidth), ui.Text(binding.Help))
-		}
-	}
-	return page
 }

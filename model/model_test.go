@@ -172,3 +172,14 @@ func TestEveryWindowSizeGivesAFrameThatFits(t *testing.T) {
 		}
 	}
 }
+
+func TestTheHelpStartsWithTheKeysOfTheTabAndCutsNone(t *testing.T) {
+	for opening, first := range map[string]string{"?": "The Overview", "shift+tab ?": "A server's tab"} {
+		Equal(t, newRoot(t).press(opening).helpPage().Plain(0), first)
+	}
+	onChat := newRoot(t).press("tab").helpPage()
+	Equal(t, onChat.Plain(0), "The chat")
+	for _, line := range onChat.All(100) {
+		Lacks(t, line.String(), "…")
+	}
+}

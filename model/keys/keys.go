@@ -27,6 +27,24 @@ type Group struct {
 	Bindings []Binding
 }
 
+// TableFrom is the Table with the groups of some actions moved to the front, in the order of those actions.
+func TableFrom(actions ...Action) []Group {
+	var front []Group
+	rest := Table()
+	for _, action := range actions {
+		at := slices.IndexFunc(rest, func(group Group) bool { return group.has(action) })
+		if at >= 0 {
+			front = append(front, rest[at])
+			rest = slices.Delete(rest, at, at+1)
+		}
+	}
+	return append(front, rest...)
+}
+
+func (g Group) has(action Action) bool {
+	return slices.ContainsFunc(g.Bindings, func(binding Binding) bool { return binding.Action == action })
+}
+
 // Names lists the binding's keys as people write them.
 func (b Binding) Names() []string {
 	names := make([]string, len(b.Keys))

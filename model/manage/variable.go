@@ -175,7 +175,7 @@ func (v Variables) entered() ui.Span {
 	case v.storing:
 		return ui.Faint("storing it…")
 	case length == 0:
-		return ui.Faint("type or paste it; it stays hidden")
+		return ui.Faint("‹type or paste it; it stays hidden›")
 	default:
 		return ui.Text(strings.Repeat("•", min(length, maxDots)))
 	}
