@@ -11,9 +11,24 @@ import (
 func Dim(lines []Line) []Line {
 	dimmed := make([]Line, len(lines))
 	for i, line := range lines {
-		dimmed[i] = Line{{text: line.String(), role: themes.Dimmed}}
+		dimmed[i] = line.dimmed()
 	}
 	return dimmed
+}
+
+// dimmed joins the spans into few, but leaves long gaps without a colour. The terminal's renderer compares every cell
+// at each key, and a cell with a colour takes it much longer.
+func (l Line) dimmed() Line {
+	const longGap = 8
+	var dimmed Line
+	start := 0
+	for i, span := range l {
+		if len(span.text) >= longGap && !isVisible(span) {
+			dimmed = append(dimmed, Span{text: l[start:i].String(), role: themes.Dimmed}, Span{text: span.text})
+			start = i + 1
+		}
+	}
+	return append(dimmed, Span{text: l[start:].String(), role: themes.Dimmed})
 }
 
 // Cover draws a box of that width over back, with its top left corner at a column and a row. A blank column on each
@@ -22,10 +37,11 @@ func Cover(back, box []Line, width, column, row int) []Line {
 	covered := slices.Clone(back)
 	for i, line := range AtMost(box, len(back)-row) {
 		left, _ := back[row+i].split(max(column-1, 0))
-		gap := Line{Space(column - left.Width())}
-		covered[row+i] = slices.Concat(left, gap, line)
+		left = left.Fit(column)
 		if right := back[row+i].from(column + width + 1); right != nil {
-			covered[row+i] = slices.Concat(covered[row+i].Fit(column+width+1), right)
+			covered[row+i] = line.fitBetween(left, width+1, right)
+		} else {
+			covered[row+i] = append(left, line...)
 		}
 	}
 	return covered

@@ -19,12 +19,12 @@ func Count(n int, noun string) string {
 // Tokens writes an estimate, such as ~9.2k.
 func Tokens(n int) string { return "~" + Amount(n) }
 
-// Amount writes a large number in few digits.
+// Amount writes a large number in at most five columns, which is why its steps lie where rounding would add a digit.
 func Amount(n int) string {
 	switch {
 	case n < 1000:
 		return strconv.Itoa(n)
-	case n < 100_000:
+	case n < 99_950:
 		return fmt.Sprintf("%.1fk", float64(n)/1e3)
 	case n < 1_000_000:
 		return fmt.Sprintf("%dk", n/1000)
@@ -38,7 +38,7 @@ func Bytes(n int) string {
 	switch {
 	case n < 1000:
 		return fmt.Sprintf("%d B", n)
-	case n < 1_000_000:
+	case n < 999_950:
 		return fmt.Sprintf("%.1f kB", float64(n)/1e3)
 	default:
 		return fmt.Sprintf("%.1f MB", float64(n)/1e6)

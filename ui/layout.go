@@ -65,7 +65,7 @@ func Indent(lines []Line, by int) []Line {
 func Spread(left, right Line, width int) Line {
 	right = right.Truncate(width)
 	room := width - right.Width()
-	return append(left.Truncate(room-1).Fit(room), right...)
+	return left.Truncate(room-1).fitBetween(nil, room, right)
 }
 
 // separator stands between the parts of a line, such as the keys in the footer.
@@ -85,7 +85,7 @@ func Join(parts ...Line) Line {
 
 // Cell puts a span in a column of fixed width, with a gap after it.
 func Cell(span Span, width int) Line {
-	return append(Line{span}.Fit(width), Space(2))
+	return Line{span}.fitBetween(nil, width, Line{Space(2)})
 }
 
 // RightCell is a Cell whose text is aligned to the right, as numbers are.

@@ -6,8 +6,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
-
-	"patchbay/themes"
 )
 
 // Line is one row of the screen.
@@ -142,9 +140,29 @@ func (l Line) bytes() int {
 }
 
 // Fit pads or cuts the line to exactly width columns.
-func (l Line) Fit(width int) Line {
-	l = l.Truncate(width)
-	return append(l, Space(width-l.Width()))
+func (l Line) Fit(width int) Line { return l.fitBetween(nil, width, nil) }
+
+// fitBetween is Fit with spans before and after the line. It allocates once, as it runs for every row of a frame.
+func (l Line) fitBetween(before Line, width int, after Line) Line {
+	columns := l.widthUpTo(width)
+	if columns > width {
+		l = l.Truncate(width)
+		columns = l.Width()
+	}
+	return slices.Concat(before, l, Line{Space(width - columns)}, after)
+}
+
+// widthUpTo is Width for a line within a limit. Any other counts as just beyond it, so a long one costs no more.
+func (l Line) widthUpTo(limit int) int {
+	columns := 0
+	for _, span := range l {
+		bytes, spanColumns := fittingPrefix(span.text, limit-columns)
+		if bytes < len(span.text) {
+			return limit + 1
+		}
+		columns += spanColumns
+	}
+	return columns
 }
 
 // Selected returns the line as it looks under the cursor.
@@ -154,41 +172,6 @@ func (l Line) Selected() Line {
 		l[i].selected = true
 	}
 	return l
-}
-
-// Highlight marks each occurrence of query, in any letter case.
-func (l Line) Highlight(query string) Line {
-	if query == "" {
-		return l
-	}
-	var marked Line
-	for _, span := range l {
-		for at := IndexFold(span.text, query); at >= 0; at = IndexFold(span.text, query) {
-			end := at + len(query)
-			match := span.with(span.text[at:end])
-			match.role = themes.Match
-			marked = append(marked, span.with(span.text[:at]), match)
-			span = span.with(span.text[end:])
-		}
-		marked = append(marked, span)
-	}
-	return marked
-}
-
-// IndexFold finds query in text, ignoring the case of ASCII letters. It allocates nothing.
-func IndexFold(text, query string) int {
-	if query == "" {
-		return 0
-	}
-	// Setting this bit gives both cases of an ASCII letter the same value, which rules out most places quickly.
-	const caseBit = 0x20
-	first := query[0] | caseBit
-	for i := 0; i+len(query) <= len(text); i++ {
-		if text[i]|caseBit == first && strings.EqualFold(text[i:i+len(query)], query) {
-			return i
-		}
-	}
-	return -1
 }
 
 // Wrap breaks the line at spaces where it can, and indents the lines after the first.

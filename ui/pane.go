@@ -66,7 +66,7 @@ func (p Pane) View(content []Line) []Line {
 			// With nothing beside it, selecting the link copies nothing else.
 			lines = append(lines, line)
 		} else {
-			lines = append(lines, p.row(line.Fit(inside.Width)))
+			lines = append(lines, p.row(line, inside.Width))
 		}
 	}
 	bottom := p.joinDivider(p.edge(p.Footer, nil), last, "┴")
@@ -87,11 +87,12 @@ func (p Pane) between(left string, line Line, right string) Line {
 	return slices.Concat(Line{p.stroke(left)}, line, Line{p.stroke(right)})
 }
 
-func (p Pane) row(line Line) Line {
-	if line[0].role == themes.Border && strings.HasPrefix(line[0].text, horizontal) {
-		return p.between("├", line, "┤")
+func (p Pane) row(line Line, width int) Line {
+	if len(line) > 0 && line[0].role == themes.Border && strings.HasPrefix(line[0].text, horizontal) {
+		return line.fitBetween(Line{p.stroke("├")}, width, Line{p.stroke("┤")})
 	}
-	return p.between(vertical, line, vertical)
+	side := Line{p.stroke(vertical)}
+	return line.fitBetween(side, width, side)
 }
 
 // edge draws the top or the bottom, without its corners.
@@ -145,7 +146,7 @@ func Beside(left []Line, width int, right []Line) []Line {
 	height := max(len(left), len(right))
 	lines := Height(left, height)
 	for row, line := range Height(right, height) {
-		lines[row] = append(lines[row].Fit(width), line...)
+		lines[row] = lines[row].fitBetween(nil, width, line)
 	}
 	return lines
 }

@@ -63,7 +63,7 @@ func (s Split) View(list, detail []Line) []Line {
 	list = Height(list, s.whole.Height)
 	lines := make([]Line, s.whole.Height)
 	for row, right := range Height(detail, s.whole.Height) {
-		lines[row] = trimPadding(slices.Concat(list[row].Fit(s.List.Width), divider, right))
+		lines[row] = trimPadding(list[row].fitBetween(nil, s.List.Width, slices.Concat(divider, right)))
 	}
 	return lines
 }

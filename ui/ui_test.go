@@ -76,3 +76,10 @@ func TestPagerLaysOutOnlyWhatIsInView(t *testing.T) {
 		t.Errorf("%d layouts", document.layouts)
 	}
 }
+
+func TestFiguresFitTheirColumnsWhereTheyAreRoundedUp(t *testing.T) {
+	Equal(t, ui.Tokens(99_949), "~99.9k")
+	Equal(t, ui.Tokens(99_999), "~99k")
+	Equal(t, ui.Bytes(999_949), "999.9 kB")
+	Equal(t, ui.Bytes(999_999), "1.0 MB")
+}
