@@ -13,7 +13,7 @@ import (
 	"patchbay/mcp"
 	"patchbay/mcp/tool"
 	"patchbay/mcp/tool/conform"
-	"patchbay/ui"
+	"patchbay/ui/markdown"
 )
 
 // listingKind is what differs between listing resources and listing prompts.
@@ -108,7 +108,7 @@ func listingRow(server string, listing tool.Listing) []string {
 		arguments = append(arguments, param.Name)
 	}
 	detail := cmp.Or(listing.URI, strings.Join(arguments, " "))
-	return []string{server, listing.Name, detail, ui.Brief(listing.Description)}
+	return []string{server, listing.Name, detail, markdown.Summary(listing.Description)}
 }
 
 // listingJSON returns the listing as its server sent it, with the server's name added.

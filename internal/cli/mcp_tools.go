@@ -8,7 +8,7 @@ import (
 
 	"patchbay/internal/workspace"
 	"patchbay/mcp/tool"
-	"patchbay/ui"
+	"patchbay/ui/markdown"
 )
 
 type toolsOptions struct {
@@ -98,7 +98,7 @@ func toolRows(reports []toolReport) [][]string {
 		if report.ReadOnly {
 			effect = "read-only"
 		}
-		rows = append(rows, []string{report.Server, report.Name, effect, ui.Brief(report.Description)})
+		rows = append(rows, []string{report.Server, report.Name, effect, markdown.Summary(report.Description)})
 	}
 	return rows
 }

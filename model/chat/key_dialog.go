@@ -79,7 +79,7 @@ func (d keyDialog) submit() (screen.Screen, screen.Effects) {
 // View implements screen.Screen.
 func (d keyDialog) View() []ui.Line {
 	const maxDots = 40
-	entered := ui.Faint("type or paste it; it stays hidden")
+	entered := ui.Faint("‹type or paste it; it stays hidden›")
 	if length := len(d.input.Value()); length > 0 {
 		entered = ui.Text(strings.Repeat("•", min(length, maxDots)))
 	}

@@ -16,7 +16,7 @@ const describedServer = `while read -r request; do
 	*'"initialize"'*) reply='"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},
 		"serverInfo":{"name":"fs","version":"1"}}' ;;
 	*tools/list*) reply='"result":{"tools":[
-		{"name":"read_file","description":"Use read_text_file.","inputSchema":{"type":"object"}},
+		{"name":"read_file","description":"Use **read_text_file**.","inputSchema":{"type":"object"}},
 		{"name":"read_text_file","description":"Reads.\n\n- **Whole** [files](http://a.test) <!-- quietly -->",
 		"inputSchema":{"type":"object","properties":{"range":{"type":"object","title":"Range",
 		"properties":{"unit":{"type":"string","enum":["lines","bytes"]}}}}}}]}' ;;
@@ -37,4 +37,11 @@ func TestASearchFindsTheExactNameAndItsPageIsRendered(t *testing.T) {
 	// The server's own list ranks in the same way.
 	term.press(up).loses(rendered)
 	term.press("/", "fs read_text_file").sees("/ fs read_text_file", "2 of 2", rendered)
+}
+
+func TestAListOfToolsInTheShellHasNoMarksOfStyle(t *testing.T) {
+	m := newMachine(t)
+	m.Write("server.sh", describedServer)
+	m.Servers(UserFile, "fs", `{"command": "sh", "args": `+jsontext.List([]string{m.Path("server.sh")})+`}`)
+	Contains(t, m.ok("mcp", "tools"), "Use read_text_file.")
 }
