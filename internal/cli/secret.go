@@ -149,7 +149,7 @@ func runSecretDelete(ctx context.Context, console *console, home settings.Home, 
 	if secret.HiddenBy != "" {
 		defer console.warn("%s is still set in %s.", secret.Name, secret.HiddenBy)
 	}
-	return console.say("Deleted %s, which was %s.", secret.Name, secret.Where())
+	return console.say("%s", secret.DeletionReport())
 }
 
 // completeSecret offers the names of the stored secrets for a command's first argument.

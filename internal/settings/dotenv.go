@@ -16,6 +16,8 @@ type assignment struct {
 	name, value string
 	// literal means that the value was in single quotes, so references in it are not expanded.
 	literal bool
+	// written is the value as it stands in the file, and comment is what follows that on its last line.
+	written, comment string
 	// lineCount is how many lines the assignment takes up.
 	lineCount int
 }
@@ -76,11 +78,11 @@ func readAssignment(lines []string) (assignment, bool) {
 	if !assigns || name == "" || strings.ContainsAny(name, " \t") {
 		return assignment{}, false
 	}
-	literal := strings.HasPrefix(strings.TrimSpace(right), "'")
 	start := strings.TrimLeft(right, " \t")
 	isQuoted := strings.HasPrefix(start, `"`) || strings.HasPrefix(start, "'")
 	if !isQuoted {
-		return assignment{name: name, value: withoutComment(right), literal: literal, lineCount: 1}, true
+		value, comment := cutComment(right)
+		return assignment{name: name, value: value, written: value, comment: comment, lineCount: 1}, true
 	}
 	following := lines[1:min(len(lines), maxValueLines)]
 	text := start + "\n" + strings.Join(following, "\n") + "\n"
@@ -92,14 +94,21 @@ func readAssignment(lines []string) (assignment, bool) {
 	if !isBlankOrComment(restOfLine) {
 		return assignment{}, false
 	}
-	lineCount := strings.Count(text[:closing], "\n") + 1
-	return assignment{name: name, value: value, literal: literal, lineCount: lineCount}, true
+	return assignment{
+		name:      name,
+		value:     value,
+		literal:   start[0] == '\'',
+		written:   text[:closing+1],
+		comment:   strings.TrimSpace(restOfLine),
+		lineCount: strings.Count(text[:closing], "\n") + 1,
+	}, true
 }
 
-func withoutComment(value string) string {
-	value, _, _ = strings.Cut(value, " #")
+// cutComment splits what follows the = of an assignment that has no quotes.
+func cutComment(text string) (value, comment string) {
+	value, _, _ = strings.Cut(text, " #")
 	value, _, _ = strings.Cut(value, "\t#")
-	return strings.TrimSpace(value)
+	return strings.TrimSpace(value), strings.TrimSpace(text[len(value):])
 }
 
 // unquote reads the quoted value that starts text, and finds its closing quote. The text ends in a line break.

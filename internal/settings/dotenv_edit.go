@@ -4,10 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
-	"patchbay/internal/sys/envvars"
 	"patchbay/internal/text/textfile"
 )
 
@@ -23,17 +21,49 @@ func CheckKey(key string) error {
 	return nil
 }
 
-// setInEnvFile sets a variable in .env. The other lines stay as they are.
-func (h Home) setInEnvFile(name, value string) error {
+// setInEnvFile sets a variable in .env, and reports whether it has turned lines of the person's into comments.
+// isStored means that the variable is a secret that was stored there before.
+func (h Home) setInEnvFile(name, value string, isStored bool) (commentedOut bool, err error) {
 	if strings.Contains(value, "${") {
 		// python-dotenv fills in a reference whatever quotes are around it.
-		return errors.New("in .env, dcode would read the ${ in this value as a variable. Export it instead")
+		return false, errors.New("in .env, dcode would read the ${ in this value as a variable. Export it instead")
 	}
-	return h.editEnvFile(func(text string) string { return withAssignment(text, name, quoteValue(value)) })
+	err = h.editEnvFile(func(file *envLines) {
+		found := file.assignmentsOf(name)
+		losesNothing := len(found) == 1 && (found[0].value == "" || found[0].value == value)
+		if losesNothing || isStored && wasWrittenHere(found) {
+			file.replaceValue(found[0], quoteValue(value))
+			return
+		}
+		commentedOut = len(found) > 0
+		file.commentOut(found)
+		file.add(name + "=" + quoteValue(value))
+	})
+	return commentedOut, err
+}
+
+// unsetInEnvFile takes a stored secret out of .env, and reports whether it has turned lines of the person's into
+// comments.
+func (h Home) unsetInEnvFile(name string) (commentedOut bool, err error) {
+	err = h.editEnvFile(func(file *envLines) {
+		found := file.assignmentsOf(name)
+		if wasWrittenHere(found) {
+			file.remove(found[0])
+			return
+		}
+		commentedOut = len(found) > 0
+		file.commentOut(found)
+	})
+	return commentedOut, err
+}
+
+// wasWrittenHere reports whether the assignments of a stored secret are as setInEnvFile leaves them.
+func wasWrittenHere(found []placedAssignment) bool {
+	return len(found) == 1 && found[0].written == quoteValue(found[0].value)
 }
 
 // editEnvFile changes the text of .env, and leaves that file readable by the person alone.
-func (h Home) editEnvFile(change func(text string) string) error {
+func (h Home) editEnvFile(change func(*envLines)) error {
 	path := h.EnvFile()
 	return textfile.Edit(path, path+".lock", privateFile, func(text string) (string, error) {
 		// A quote that is left open would be closed by a new line, and swallow it.
@@ -44,7 +74,9 @@ func (h Home) editEnvFile(change func(text string) string) error {
 		if err := os.Chmod(path, privateFile); err != nil && !textfile.Missing(err) {
 			return "", err
 		}
-		changed := change(text)
+		file := splitEnvLines(text)
+		change(file)
+		changed := file.String()
 		// In UTF-16 the file takes twice as many bytes.
 		if len(changed) > len(text) && len(changed) >= textfile.MaxSize/2 {
 			return "", fmt.Errorf("%s is full. Delete a secret that you no longer need", path)
@@ -59,82 +91,4 @@ func quoteValue(value string) string {
 		return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\r", `\r`, "\n", `\n`).Replace(value) + `"`
 	}
 	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(value) + "'"
-}
-
-// withAssignment replaces the value in the last assignment of a name, which is the one that counts, or else adds one.
-func withAssignment(text, name, quoted string) string {
-	lines, endings := splitLines(text)
-	start, count := findLastAssignment(lines, name)
-	if count == 0 {
-		ending := "\n"
-		if strings.Contains(text, "\r\n") {
-			ending = "\r\n"
-		}
-		if len(endings) > 0 && endings[len(endings)-1] == "" {
-			text += ending
-		}
-		return text + name + "=" + quoted + ending
-	}
-	left, _, _ := strings.Cut(lines[start], "=")
-	lines = slices.Replace(lines, start, start+count, left+"="+quoted)
-	endings = slices.Delete(endings, start, start+count-1)
-	return joinLines(lines, endings)
-}
-
-// withoutAssignments removes every assignment of a name, since an earlier one would count once the last has gone.
-func withoutAssignments(text, name string) string {
-	lines, endings := splitLines(text)
-	for {
-		start, count := findLastAssignment(lines, name)
-		if count == 0 {
-			return joinLines(lines, endings)
-		}
-		lines = slices.Delete(lines, start, start+count)
-		endings = slices.Delete(endings, start, start+count)
-	}
-}
-
-func joinLines(lines, endings []string) string {
-	var text strings.Builder
-	for i, line := range lines {
-		text.WriteString(line + endings[i])
-	}
-	return text.String()
-}
-
-// findLastAssignment returns the first line of that assignment, and its number of lines, which is 0 if there is none.
-func findLastAssignment(lines []string, name string) (start, count int) {
-	for at := 0; at < len(lines); at++ {
-		if isBlankOrComment(lines[at]) {
-			continue
-		}
-		assigned, ok := readAssignment(lines[at:])
-		if !ok {
-			continue
-		}
-		if envvars.FoldName(assigned.name) == name {
-			start = at
-			count = assigned.lineCount
-		}
-		at += assigned.lineCount - 1
-	}
-	return start, count
-}
-
-// splitLines returns each line, and the line break that ends it.
-func splitLines(text string) (lines, endings []string) {
-	for text != "" {
-		end := strings.IndexAny(text, "\r\n")
-		if end < 0 {
-			return append(lines, text), append(endings, "")
-		}
-		next := end + 1
-		if strings.HasPrefix(text[end:], "\r\n") {
-			next++
-		}
-		lines = append(lines, text[:end])
-		endings = append(endings, text[end:next])
-		text = text[next:]
-	}
-	return lines, endings
 }

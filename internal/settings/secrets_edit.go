@@ -11,6 +11,8 @@ import (
 	"patchbay/internal/text/textfile"
 )
 
+const commentedOutNotice = " The value that you wrote there is kept as a comment."
+
 // Secret describes a stored secret, and never holds its value.
 type Secret struct {
 	Name string
@@ -23,6 +25,10 @@ type Secret struct {
 	envFile string
 	// whyUnsealed says why it has just gone to .env. It is "" if the person asked for that.
 	whyUnsealed string
+	// replaced means that it has just taken the place of a stored value.
+	replaced bool
+	// commentedOut means that the person's own lines for it in .env have just been turned into comments.
+	commentedOut bool
 }
 
 // Where says where the secret is, in a few words.
@@ -33,16 +39,33 @@ func (s Secret) Where() string {
 	return "in " + s.envFile
 }
 
-// Report tells the person who has just stored the secret where it went.
+// Report tells the person who has just stored the secret where it went, and what became of any earlier value.
 func (s Secret) Report() string {
 	stored := "Stored " + s.Name
 	switch {
 	case s.Sealed:
-		return stored + ", " + s.Where() + ". dcode cannot read it there."
+		stored += ", " + s.Where() + ". dcode cannot read it there."
 	case s.whyUnsealed != "":
-		return stored + " " + s.Where() + ", which only you can read, since " + s.whyUnsealed + "."
+		stored += " " + s.Where() + ", which only you can read, since " + s.whyUnsealed + "."
+	default:
+		stored += " " + s.Where() + ", which only you can read."
 	}
-	return stored + " " + s.Where() + ", which only you can read."
+	switch {
+	case s.commentedOut:
+		return stored + commentedOutNotice
+	case s.replaced:
+		return stored + " It replaces the earlier value."
+	}
+	return stored
+}
+
+// DeletionReport is Report for a secret that has just been deleted.
+func (s Secret) DeletionReport() string {
+	deleted := "Deleted " + s.Name + ", which was " + s.Where() + "."
+	if s.commentedOut {
+		return deleted + commentedOutNotice
+	}
+	return deleted
 }
 
 // Warning says that another value is used in place of the secret, or is "".
@@ -110,20 +133,35 @@ func (h Home) storeSecret(ctx context.Context, name, value string, maySeal bool)
 	if !found && len(all) >= maxSecrets {
 		return Secret{}, fmt.Errorf("there are %d secrets already. Delete one that you no longer need", maxSecrets)
 	}
+	isInFile := found && !earlier.Sealed
+	secret, err := h.placeSecret(ctx, newSecret{name: name, value: value, maySeal: maySeal, isInFile: isInFile})
+	secret.replaced = found
+	return secret, err
+}
+
+// newSecret is a value that is about to be stored.
+type newSecret struct {
+	name, value string
+	maySeal     bool
+	// isInFile means that a secret of this name is stored in .env.
+	isInFile bool
+}
+
+func (h Home) placeSecret(ctx context.Context, given newSecret) (Secret, error) {
 	switch {
-	case !maySeal:
-		return h.storeInEnvFile(name, value, "")
-	case isReadBeforeKeyring(name):
-		return h.storeInEnvFile(name, value, "patchbay reads it at every start")
+	case !given.maySeal:
+		return h.storeInEnvFile(given, "")
+	case isReadBeforeKeyring(given.name):
+		return h.storeInEnvFile(given, "patchbay reads it at every start")
 	case h.ReadSettings().TokensInFiles:
-		return h.storeInEnvFile(name, value, `config.toml has token_store = "file"`)
-	case found && !earlier.Sealed:
+		return h.storeInEnvFile(given, `config.toml has token_store = "file"`)
+	case given.isInFile:
 		// dcode may depend on the value being there.
-		return h.storeInEnvFile(name, value, "it was there already")
+		return h.storeInEnvFile(given, "it was there already")
 	}
-	secret, err := h.storeSealed(ctx, name, value)
+	secret, err := h.storeSealed(ctx, given.name, given.value)
 	if errors.Is(err, seal.ErrNoKeyring) {
-		return h.storeInEnvFile(name, value, seal.ErrNoKeyring.Error())
+		return h.storeInEnvFile(given, seal.ErrNoKeyring.Error())
 	}
 	return secret, err
 }
@@ -158,12 +196,14 @@ func (h Home) storeSealed(ctx context.Context, name, value string) (Secret, erro
 	return h.recordSecret(name, storedSecret{Box: box})
 }
 
-func (h Home) storeInEnvFile(name, value, why string) (Secret, error) {
-	if err := h.setInEnvFile(name, value); err != nil {
+func (h Home) storeInEnvFile(given newSecret, why string) (Secret, error) {
+	commentedOut, err := h.setInEnvFile(given.name, given.value, given.isInFile)
+	if err != nil {
 		return Secret{}, err
 	}
-	secret, err := h.recordSecret(name, storedSecret{})
+	secret, err := h.recordSecret(given.name, storedSecret{})
 	secret.whyUnsealed = why
+	secret.commentedOut = commentedOut
 	return secret, err
 }
 
@@ -198,7 +238,8 @@ func (h Home) DeleteSecret(ctx context.Context, name string) (Secret, error) {
 		return Secret{}, h.notStoredError(name)
 	}
 	if !secret.Sealed {
-		if err := h.editEnvFile(func(text string) string { return withoutAssignments(text, name) }); err != nil {
+		secret.commentedOut, err = h.unsetInEnvFile(name)
+		if err != nil {
 			return Secret{}, err
 		}
 	}

@@ -137,12 +137,12 @@ func TestWhatGoesInTheFileThoughThereIsAKeyring(t *testing.T) {
 func TestDeletingLeavesThePersonsOwnLines(t *testing.T) {
 	w := NewWorld(t)
 	w.Write(DotEnv, "K=1\r\n# mine\r\nA=1\r\nK=2\r\n")
-	store(t, w.Home(), "K", "3")
+	Contains(t, store(t, w.Home(), "K", "3").Report(), "kept as a comment")
 	_, err := w.Home().DeleteSecret(Context(t), "K")
 	Must(t, err)
 	_, err = w.Home().DeleteSecret(Context(t), "A")
 	Fails(t, err, "Remove its line")
-	Equal(t, w.Read(DotEnv), "# mine\r\nA=1\r\n")
+	Equal(t, w.Read(DotEnv), "# K=1\r\n# mine\r\nA=1\r\n# K=2\r\n")
 }
 
 func TestAStoredValueIsMaskedWhateverItLooksLike(t *testing.T) {

@@ -66,6 +66,15 @@ func TestASecretWithNoKeyring(t *testing.T) {
 	Contains(t, m.exits(1, "secret", "delete", "PLACE").err, "not a stored secret")
 }
 
+func TestStoringASecretLosesNothingThatThePersonWrote(t *testing.T) {
+	m := newMachine(t)
+	m.Write(DotEnv, "export K=mine # for work\n")
+	Contains(t, m.setSecret("K", "first"), "kept as a comment")
+	Contains(t, m.setSecret("K", "second"), "replaces the earlier value")
+	m.ok("secret", "delete", "K")
+	Equal(t, m.Read(DotEnv), "# export K=mine # for work\n")
+}
+
 func TestASecretIsNeverAnArgument(t *testing.T) {
 	m := newMachine(t)
 	for _, args := range [][]string{{"K", "hunter2"}, {"K=hunter2"}} {
