@@ -20,6 +20,8 @@ import (
 const (
 	keyringTimeout = 4 * time.Second
 	keyBytes       = 32
+	// noKeyYet is a name to ask for before any key has been made.
+	noKeyYet = "no-key-yet"
 )
 
 // Box is something that is sealed, as it is stored.
@@ -79,7 +81,7 @@ func (k *Keys) Try(ctx context.Context) (present bool, err error) {
 	if err != nil {
 		return true, err
 	}
-	_, err = k.get(ctx, cmp.Or(name, "no-key-yet"))
+	_, err = k.get(ctx, cmp.Or(name, noKeyYet))
 	switch {
 	case errors.Is(err, ErrNoKeyring):
 		return false, nil
@@ -151,11 +153,10 @@ func (k *Keys) Current(ctx context.Context) (string, error) {
 
 // keepOrCreate returns name if the keyring has that key, and otherwise the name of a new key.
 func (k *Keys) keepOrCreate(ctx context.Context, name string) (string, error) {
-	if name != "" {
-		_, err := k.get(ctx, name)
-		if !errors.Is(err, ErrKeyGone) {
-			return name, err
-		}
+	// This asks even if there is no key yet. GNOME Keyring sometimes takes a connection's first call before it knows
+	// the caller, which a lookup survives and a store does not.
+	if _, err := k.get(ctx, cmp.Or(name, noKeyYet)); !errors.Is(err, ErrKeyGone) {
+		return name, err
 	}
 	newName := "token-key-" + rand.Text()
 	key := make([]byte, keyBytes)

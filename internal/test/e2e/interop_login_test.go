@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/godbus/dbus/v5"
 	"github.com/tidwall/gjson"
 
 	. "patchbay/internal/test/kit"
@@ -112,17 +113,22 @@ func (m machine) withGnomeKeyring() {
 	address, err := bufio.NewReader(stdout).ReadString('\n')
 	Must(t, err)
 	m.Env = append(m.Env, "DBUS_SESSION_BUS_ADDRESS="+strings.TrimSpace(address))
+	bus := m.bus().BusObject()
 	Eventually(t, "the keyring", func() bool {
-		names := m.askBus("--dest=org.freedesktop.DBus", "/", "org.freedesktop.DBus.ListNames")
-		return strings.Contains(names, "org.freedesktop.secrets")
+		var isThere bool
+		Must(t, bus.Call("org.freedesktop.DBus.NameHasOwner", 0, secretService).Store(&isThere))
+		return isThere
 	})
 }
 
-func (m machine) askBus(args ...string) string {
-	cmd := exec.Command(peer(m.T, "dbus-send"), append([]string{"--session", "--print-reply"}, args...)...)
-	cmd.Env = m.Env
-	answer, _ := cmd.CombinedOutput()
-	return string(answer)
+const secretService = "org.freedesktop.secrets"
+
+// bus connects to the session bus of withGnomeKeyring until the test ends.
+func (m machine) bus() *dbus.Conn {
+	conn, err := dbus.Connect(m.Home().Shell.Get("DBUS_SESSION_BUS_ADDRESS"))
+	Must(m.T, err)
+	m.T.Cleanup(func() { _ = conn.Close() })
+	return conn
 }
 
 func TestInteropGnomeKeyring(t *testing.T) {

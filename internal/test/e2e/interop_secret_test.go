@@ -6,6 +6,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/godbus/dbus/v5"
 	"github.com/tidwall/gjson"
 
 	. "patchbay/internal/test/kit"
@@ -20,10 +21,14 @@ func keyringMachine(t *testing.T) machine {
 }
 
 func (m machine) lockKeyring() {
-	const collection = "/org/freedesktop/secrets/collection/login"
-	answer := m.askBus("--dest=org.freedesktop.secrets", "/org/freedesktop/secrets",
-		"org.freedesktop.Secret.Service.Lock", "array:objpath:"+collection)
-	Contains(m.T, answer, collection)
+	collections := []dbus.ObjectPath{"/org/freedesktop/secrets/collection/login"}
+	service := m.bus().Object(secretService, "/org/freedesktop/secrets")
+	// The daemon sometimes takes a connection's first call before it knows the caller, and would then lock nothing.
+	Must(m.T, service.Call("org.freedesktop.Secret.Service.ReadAlias", 0, "default").Err)
+	var locked []dbus.ObjectPath
+	var prompt dbus.ObjectPath
+	Must(m.T, service.Call("org.freedesktop.Secret.Service.Lock", 0, collections).Store(&locked, &prompt))
+	Equal(m.T, locked, collections)
 }
 
 func TestInteropSealedSecret(t *testing.T) {
