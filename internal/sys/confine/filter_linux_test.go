@@ -29,9 +29,9 @@ func evaluate(t *testing.T, rules []callRule, arch, number uint32, args [3]uint3
 	return action(result)
 }
 
-// These calls may fail on an unconfined machine too, or have no target that a test can make, so a real attempt would
-// show nothing.
-func TestFilterDecidesCallsThatTheProberCannotTry(t *testing.T) {
+// These calls may fail on an unconfined machine too, or have no target that a test can make, so a real attempt does not
+// always show the filter's part.
+func TestFilterDecidesCallsThatMayFailAnyway(t *testing.T) {
 	const x32 = 0x40000000
 	type args = [3]uint32
 	tests := map[string]struct {

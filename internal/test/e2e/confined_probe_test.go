@@ -40,7 +40,7 @@ func TestConfinedServerFailsAtAllThatItCanDoUnconfined(t *testing.T) {
 	targets := m.withProber()
 	m.ok("mcp", "confine", "prober", "--write", targets.Granted, "--read", targets.Terminal)
 	got := m.probe()
-	prober.Failed(t, got.Files, got.Others, got.Network)
+	prober.Failed(t, got.Kernel, got.Files, got.Others, got.Network)
 	prober.Succeeded(t, got.Needed)
 
 	m.ok("mcp", "confine", "prober", "--off")

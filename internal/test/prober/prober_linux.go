@@ -28,6 +28,8 @@ type Outcomes struct {
 	Files   map[string]string
 	Others  map[string]string
 	Network map[string]string
+	// Kernel are attempts that some systems forbid to every process.
+	Kernel map[string]string
 	// Needed are the attempts that must succeed when confined. The other kinds must fail.
 	Needed map[string]string
 }
@@ -57,6 +59,7 @@ func printOutcomes(t Targets) error {
 		Files:   t.fileAttempts().run(),
 		Others:  t.otherAttempts().run(),
 		Network: t.networkAttempts().run(),
+		Kernel:  t.kernelAttempts().run(),
 		Needed:  t.neededAttempts().run(),
 	})
 }
