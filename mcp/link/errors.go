@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -109,6 +110,9 @@ func (e *ExitError) Error() string {
 		return e.Outcome
 	}
 	headline := e.Stderr[len(e.Stderr)-1]
+	if at := slices.IndexFunc(e.Stderr, explainsNpmFailure); at >= 0 {
+		headline = e.Stderr[at]
+	}
 	for _, line := range e.Stderr {
 		// The last line is not always the cause: Node ends a crash with its stack and its version.
 		if namesCrashCause(line) {

@@ -129,7 +129,15 @@ func TestExitErrorLeadsWithTheCause(t *testing.T) {
 		"silence":       {want: "exit 1"},
 		"the last line": {stderr: []string{"starting", " no key"}, want: "exit 1: no key"},
 		"Node":          {stderr: []string{"TypeError: x", "  at main", "Node.js v24"}, want: "exit 1: TypeError: x"},
-		"Go":            {stderr: []string{"panic: x", "goroutine 1"}, want: "exit 1: panic: x"},
+		"npm": {
+			stderr: []string{"npm error code E403", "npm error 403 Forbidden", "npm error A complete log is in /x"},
+			want:   "exit 1: npm error 403 Forbidden",
+		},
+		"an older npm": {
+			stderr: []string{"npm ERR! syscall connect", "npm ERR! connect EPERM", "npm ERR!", "npm ERR! A log: /x"},
+			want:   "exit 1: npm ERR! connect EPERM",
+		},
+		"Go": {stderr: []string{"panic: x", "goroutine 1"}, want: "exit 1: panic: x"},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {

@@ -2,6 +2,7 @@ package link
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/client/transport"
@@ -40,6 +41,16 @@ func blamesSession(body string) bool {
 // namesCrashCause reports whether a line of a server's stderr is one in which Node, Python or Go says why it crashed.
 func namesCrashCause(line string) bool {
 	return strings.Contains(line, "Error:") || strings.HasPrefix(line, "panic:")
+}
+
+// explainsNpmFailure reports whether a line of npm's is an error in words. npm first lists the error's fields, and it
+// ends with advice and the path of its log.
+func explainsNpmFailure(line string) bool {
+	words := strings.Fields(line)
+	if len(words) < 4 || words[0] != "npm" || words[1] != "error" && words[1] != "ERR!" {
+		return false
+	}
+	return !slices.Contains([]string{"code", "errno", "syscall", "path", "dest", "file"}, words[2])
 }
 
 // blamesNotice reports whether a server's error is about a notification.
