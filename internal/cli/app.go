@@ -144,7 +144,11 @@ func (a *app) withWorkspace(run func(ctx context.Context, work *workspace.Worksp
 		}
 		defer work.Close()
 		warnOfFiles(a.console, work.Snapshot())
-		return run(command.Context(), work, args)
+		err = run(command.Context(), work, args)
+		if err != nil {
+			adviseOnDenials(a.console, work)
+		}
+		return err
 	}
 }
 

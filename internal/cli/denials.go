@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"patchbay/internal/settings"
 	"patchbay/internal/text/sanitize"
 	"patchbay/internal/workspace"
 	"patchbay/mcp"
@@ -8,28 +9,28 @@ import (
 	"patchbay/mcp/reach"
 )
 
-// adviseOnDenials says what a confined server was refused, with the command that would grant each thing.
-func adviseOnDenials(console *console, hub *mcp.Hub, snapshot *workspace.Snapshot, name string) {
-	server, err := snapshot.Find(name)
-	if err != nil {
-		return
+// adviseOnDenials says what the confined servers were refused, with the command that would grant each thing.
+func adviseOnDenials(console *console, work *workspace.Workspace) {
+	for _, server := range work.Snapshot().Servers {
+		adviseOnServer(console, work.Hub, work.Home, server)
 	}
-	home := snapshot.Sources.Home
-	evidence := denial.Evidence{Complaints: hub.Complaints(name), Reason: server.Reason, Dir: server.Dir}
+}
+
+func adviseOnServer(console *console, hub *mcp.Hub, home settings.Home, server *workspace.Server) {
+	evidence := denial.Evidence{
+		Complaints: hub.Complaints(server.Name),
+		Entry:      server.Entry,
+		Home:       home,
+		Reason:     server.Reason,
+		Dir:        server.Dir,
+	}
 	for _, refusal := range denial.Find(evidence) {
 		grant := refusal.Grant
 		console.warn("%s is confined, and may not %s %s. If you expect it to need that, run:",
-			name, grant.Verb(), home.Abbreviate(grant.Target))
+			server.Name, grant.Verb(), home.Abbreviate(grant.Target))
 		console.warn("  %s --add %s", server.Entry.CommandLine("confine"), grantFlags(denial.Join(grant), home))
 		for _, hazard := range reach.Hazards(denial.Join(grant), home, server.Entry.Place.Project) {
 			console.warn("warning: %s", sanitize.Strict(hazard))
 		}
-	}
-}
-
-// adviseOnAllDenials is adviseOnDenials for every server.
-func adviseOnAllDenials(console *console, hub *mcp.Hub, snapshot *workspace.Snapshot) {
-	for _, server := range snapshot.Servers {
-		adviseOnDenials(console, hub, snapshot, server.Name)
 	}
 }

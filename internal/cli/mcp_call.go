@@ -87,9 +87,6 @@ func (r callRun) run(ctx context.Context) error {
 		return err
 	}
 	result, err := r.observe(ctx, arguments)
-	if err != nil || result.IsError {
-		defer adviseOnDenials(r.console, r.hub, r.servers.Snapshot(), r.opts.server)
-	}
 	if refusal, refused := errors.AsType[*link.RPCError](err); refused && r.opts.json {
 		line := sanitize.JSON(`{"error":` + refusal.Raw + "}\n")
 		if writeErr := r.console.result(line); writeErr != nil {

@@ -29,9 +29,7 @@ func newListCommand(a *app) *cobra.Command {
 		Short:   "Connect to every server and report its status",
 		Args:    takes(0, 0),
 		RunE: a.withWorkspace(func(ctx context.Context, work *workspace.Workspace, _ []string) error {
-			err := runList(ctx, a.console, serversOf(work), opts)
-			adviseOnAllDenials(a.console, work.Hub, work.Snapshot())
-			return err
+			return runList(ctx, a.console, serversOf(work), opts)
 		}),
 	}
 	addJSONFlag(command, &opts.json)

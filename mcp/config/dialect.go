@@ -48,7 +48,7 @@ func adviceFor(key string) string {
 	case "scopes", "oauth_resource", "authProviderType", "targetAudience", "targetServiceAccount":
 		return `set the login up in "oauth"`
 	case "sandboxEnabled", "sandbox":
-		return "it confines nothing by itself; `patchbay mcp confine` does"
+		return "it confines nothing by itself, and only suggests grants for `patchbay mcp confine`"
 	case "httpUrl", "serverUrl":
 		return `only one address counts, which is "url"`
 	case "env", "envFile":

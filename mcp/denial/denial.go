@@ -12,9 +12,12 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"patchbay/internal/settings"
 	"patchbay/internal/sys/confine"
 	"patchbay/internal/sys/egress"
+	"patchbay/mcp/config"
 	"patchbay/mcp/journal"
+	"patchbay/mcp/reach"
 )
 
 const (
@@ -37,6 +40,9 @@ type Denial struct {
 // Evidence is what denials are found in.
 type Evidence struct {
 	Complaints journal.Complaints
+	// Entry and Home tell which registry the server needs.
+	Entry config.Entry
+	Home  settings.Home
 	// Reason says why the server does not run, if it does not.
 	Reason string
 	// Dir is the server's working directory, at which a relative path starts.
@@ -66,6 +72,12 @@ func Find(evidence Evidence) []Denial {
 		}
 	}
 	s.addPaths(evidence.Reason)
+	// With no network there is no proxy to report a host.
+	if policy.Grants.IsOffline() && lacksPackage(evidence.Reason) {
+		for _, host := range reach.Registries(evidence.Entry, evidence.Home) {
+			s.add(Denial{Grant: Grant{Kind: Host, Target: host}})
+		}
+	}
 	return s.found
 }
 

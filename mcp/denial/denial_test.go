@@ -14,6 +14,7 @@ import (
 	. "patchbay/internal/test/kit"
 	"patchbay/internal/text/jsontext"
 	"patchbay/internal/text/redact"
+	"patchbay/mcp/config"
 	"patchbay/mcp/denial"
 	"patchbay/mcp/journal"
 )
@@ -58,6 +59,25 @@ func (s scene) offers(evidence denial.Evidence) string {
 		offers = append(offers, refusal.Grant.Verb()+" "+strings.ReplaceAll(refusal.Grant.Target, s.root, "@"))
 	}
 	return strings.Join(offers, ", ")
+}
+
+func TestARunnerThatIsOfflineIsOfferedItsRegistry(t *testing.T) {
+	s := newScene(t)
+	s.policy.Grants.Hosts = nil
+	s.RunsUnder(&s.policy)
+	home := NewWorld(t).Home()
+	home.Shell.Set("npm_config_registry", "https://npm.example")
+	home.Shell.Set("UV_DEFAULT_INDEX", "https://py.example/simple")
+	tests := []struct{ command, reason, want string }{
+		{command: "npx", reason: "exit 1\nnpm error code ENOTCACHED", want: "reach npm.example"},
+		{command: "uvx", reason: "unavailable because the network was disabled", want: "reach py.example"},
+		{command: "npx", reason: "exit 1: Error: no key"},
+		{command: "node", reason: "ENOTCACHED"},
+	}
+	for _, test := range tests {
+		entry := config.Entry{Spec: config.Spec{Command: test.command}}
+		Equal(t, s.offers(denial.Evidence{Entry: entry, Home: home, Reason: test.reason}), test.want)
+	}
 }
 
 func TestWhatIsOfferedForARefusedPath(t *testing.T) {

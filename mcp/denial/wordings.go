@@ -73,6 +73,12 @@ func wordings() []wording {
 	}
 }
 
+// lacksPackage reports whether npm or uv says that it cannot get a package while it is offline.
+func lacksPackage(text string) bool {
+	phrases := []string{"ENOTCACHED", "network was disabled", "Network connectivity is disabled"}
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
 const (
 	// maxLineBytes is more than an error with two long paths takes.
 	maxLineBytes = 4 << 10

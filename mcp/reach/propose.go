@@ -24,10 +24,7 @@ func Propose(entry config.Entry, home settings.Home) confine.Grants {
 	if entry.Remote() {
 		return confine.Grants{}
 	}
-	p := proposer{places: locate(home, entry.Place.Project), spec: entry.Spec, dir: entry.Place.Dir}
-	if cwd := p.expand(entry.Cwd); cwd != "" {
-		p.dir = entry.Place.Abs(cwd)
-	}
+	p := newProposer(entry, home)
 	wishes := gjson.Get(entry.Raw, "sandbox")
 	writes := p.wishedWrites(wishes)
 	isWritten := func(path string) bool { return textfile.WithinAny(writes, path) }
@@ -38,12 +35,25 @@ func Propose(entry config.Entry, home settings.Home) confine.Grants {
 	}
 }
 
+// Registries returns the hosts from which an entry's package runner downloads. It is empty for any other program.
+func Registries(entry config.Entry, home settings.Home) []string {
+	return validHosts(newProposer(entry, home).registryHosts())
+}
+
 // proposer reads one entry.
 type proposer struct {
 	places
 	spec config.Spec
 	// dir is the server's working directory.
 	dir string
+}
+
+func newProposer(entry config.Entry, home settings.Home) proposer {
+	p := proposer{places: locate(home, entry.Place.Project), spec: entry.Spec, dir: entry.Place.Dir}
+	if cwd := p.expand(entry.Cwd); cwd != "" {
+		p.dir = entry.Place.Abs(cwd)
+	}
+	return p
 }
 
 // expand fills in patchbay's own variables, and defaults. The person's are not read before a server is allowed, so it

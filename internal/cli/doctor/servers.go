@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"patchbay/internal/sys/confine"
 	"patchbay/internal/workspace"
 	"patchbay/mcp"
 )
@@ -51,11 +52,17 @@ func (s Setup) checkServer(server *workspace.Server, lacksLogin bool) Finding {
 	if err != nil {
 		return newFinding(Fault, name, "%v", err)
 	}
-	program = s.Snapshot.Sources.Home.Abbreviate(program)
-	if launch.Sharing.On {
-		return newFinding(OK, name, "runs %s, in one process that all your clients share", program)
+	text := "runs " + s.Snapshot.Sources.Home.Abbreviate(program)
+	if launch.Confinement.On {
+		if err := confine.Check(); err != nil {
+			return newFinding(Fault, name, "%v", err)
+		}
+		text += ", confined"
 	}
-	return newFinding(OK, name, "runs %s", program)
+	if launch.Sharing.On {
+		text += ", in one process that all your clients share"
+	}
+	return newFinding(OK, name, "%s", text)
 }
 
 // checkKeyring says where the servers' logins are kept.

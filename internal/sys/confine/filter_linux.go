@@ -69,7 +69,7 @@ func socketRules(grants Grants) []callRule {
 		whenBits(1, socketTypeMask, unix.SOCK_STREAM, allow),
 		whenBits(1, socketTypeMask, unix.SOCK_SEQPACKET, allow),
 	)
-	if !grants.Network && !grants.NeedsProxy() {
+	if grants.IsOffline() {
 		return append(each(refuse, unix.SYS_SOCKET, unix.SYS_BIND, unix.SYS_CONNECT), pair)
 	}
 	socket := rule(unix.SYS_SOCKET, refuse,

@@ -18,6 +18,11 @@ func (g Grants) IsZero() bool {
 	return g.Equal(Grants{})
 }
 
+// IsOffline reports whether the program reaches no host at all.
+func (g Grants) IsOffline() bool {
+	return len(g.Hosts) == 0 && !g.Network
+}
+
 // NeedsProxy reports whether the program reaches some hosts and not others.
 func (g Grants) NeedsProxy() bool {
 	return len(g.Hosts) > 0 && !g.Network

@@ -77,11 +77,15 @@ func (s starter) prepare(cmd *exec.Cmd, rules *ruleset) error {
 	if err := preparePrivate(policy.Private, env); err != nil {
 		return fmt.Errorf("making its private folder: %w", err)
 	}
-	cmd.Env = env.Environ()
 	policy.Readable = slices.Concat(policy.Readable, []string{cmd.Path})
-	if policy.Grants.Network || policy.Grants.NeedsProxy() {
+	if policy.Grants.IsOffline() {
+		// These runners then use their cache or fail at once. npm would otherwise try again for over a minute.
+		env.Set("npm_config_offline", "true")
+		env.Set("UV_OFFLINE", "1")
+	} else {
 		policy.Readable = append(policy.Readable, networkPaths(env)...)
 	}
+	cmd.Env = env.Environ()
 	return rules.fill(policy)
 }
 

@@ -40,14 +40,30 @@ func (s *scene) probe(mode string) prober.Outcomes {
 	return parseOutcomes(s.t, output)
 }
 
-func TestEveryAttemptSucceedsUnconfined(t *testing.T) {
+func probeUnconfined(t *testing.T) prober.Outcomes {
 	s := newScene(t)
 	self, err := os.Executable()
 	Must(t, err)
 	output, err := s.command(self, prober.InChild, s.targets().String()).Output()
 	Must(t, err)
-	got := parseOutcomes(t, string(output))
+	return parseOutcomes(t, string(output))
+}
+
+func TestEveryAttemptSucceedsUnconfined(t *testing.T) {
+	got := probeUnconfined(t)
 	prober.Succeeded(t, got.Files, got.Others, got.Network, got.Needed)
+}
+
+func TestItIsConfinementThatClosesTheKernelsFeatures(t *testing.T) {
+	confined := newScene(t).probe(prober.InChild).Kernel
+	for name, failure := range probeUnconfined(t).Kernel {
+		t.Run(name, func(t *testing.T) {
+			if failure != "" {
+				t.Skip("this system forbids it to every process: ", failure)
+			}
+			prober.Failed(t, map[string]string{name: confined[name]})
+		})
+	}
 }
 
 func TestOnlyWhatIsNeededSucceedsOnEachKernel(t *testing.T) {
@@ -61,7 +77,7 @@ func TestOnlyWhatIsNeededSucceedsOnEachKernel(t *testing.T) {
 				}
 				s.version = version
 				got := s.probe(mode)
-				prober.Failed(t, got.Files, got.Others, got.Network)
+				prober.Failed(t, got.Kernel, got.Files, got.Others, got.Network)
 				prober.Succeeded(t, got.Needed)
 			})
 		}
@@ -73,7 +89,7 @@ func TestNetworkGrantOpensOnlyTheNetwork(t *testing.T) {
 	s.version = 2
 	s.policy.Grants.Network = true
 	got := s.probe(prober.InChild)
-	prober.Failed(t, got.Files, got.Others)
+	prober.Failed(t, got.Kernel, got.Files, got.Others)
 	prober.Succeeded(t, got.Network, got.Needed)
 	Equal(t, s.can("getent hosts localhost"), true)
 }
@@ -85,7 +101,7 @@ func TestHostGrantOpensNothingElse(t *testing.T) {
 		t.Skip(err)
 	}
 	got := s.probe(prober.InChild)
-	prober.Failed(t, got.Files, got.Others, map[string]string{"TCP": got.Network["TCP"]})
+	prober.Failed(t, got.Kernel, got.Files, got.Others, map[string]string{"TCP": got.Network["TCP"]})
 	prober.Succeeded(t, got.Needed)
 	Lacks(t, s.shell("env"), "PATCHBAY_EGRESS")
 }
@@ -144,6 +160,14 @@ func TestEnvironmentReachesTheProgramAndNotTheLauncher(t *testing.T) {
 	s := newScene(t)
 	s.env = append(s.env, "GODEBUG=inittrace=1", "ODD=\xff\n")
 	Equal(t, s.shell(`printf %s "$GODEBUG $ODD $GOGC"`), "inittrace=1 \xff\n ")
+}
+
+func TestRunnersAreToldWhenThereIsNoNetwork(t *testing.T) {
+	const script = `printf %s "$npm_config_offline$UV_OFFLINE"`
+	s := newScene(t)
+	Equal(t, s.shell(script), "true1")
+	s.policy.Grants.Network = true
+	Equal(t, s.shell(script), "")
 }
 
 func TestEntrysOwnNodeOptionsAreKept(t *testing.T) {

@@ -79,6 +79,7 @@ func TestConfinedApprovalsAreListedAndRevoked(t *testing.T) {
 	Lacks(t, m.Read(Settings), "fingerprint")
 	Contains(t, m.ok("trust", "list"), "allowed, confined", "--read '~/out' --network")
 	Contains(t, m.ok("mcp", "config"), "confined, with --read")
+	Contains(t, m.ok("doctor"), ", confined")
 	want := fmt.Sprintf(`[true,{"read":[%q],"write":[],"hosts":[],"network":true}]`, m.Path("home/out"))
 	lists := map[string]string{"trust list": "approvals", "mcp list": "servers", "mcp config": "servers"}
 	for command, list := range lists {

@@ -73,8 +73,9 @@ func TestCommandsSayHowToGrantWhatWasRefused(t *testing.T) {
 		script string
 		args   []string
 	}{
-		"list": {script: readsAtStart, args: []string{"mcp", "list"}},
-		"call": {script: readsInACall, args: []string{"mcp", "call", "s", "fail"}},
+		"list":  {script: readsAtStart, args: []string{"mcp", "list"}},
+		"tools": {script: readsAtStart, args: []string{"mcp", "tools", "s"}},
+		"call":  {script: readsInACall, args: []string{"mcp", "call", "s", "fail"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newMachine(t)

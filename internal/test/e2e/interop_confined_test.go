@@ -255,13 +255,16 @@ func TestInteropConfinedFirstStartOfNpx(t *testing.T) {
 	u.Write("home/.npmrc", "registry="+registry.URL+"/\n//"+host+"/:_authToken=the-token\n")
 	u.define(ProjectFile, "npx", "-y", "home-server@1.0.0")
 
-	u.ok("trust", "allow", "s", "--confined", "--host", host)
-	for range 2 {
+	u.ok("trust", "allow", "s", "--confined")
+	Contains(t, u.refused("home"), "exit 1: npm error request to "+registry.URL, "confine s --add --host "+host)
+
+	for _, grants := range [][]string{{"--host", host}, nil} {
+		u.ok(append([]string{"mcp", "confine", "s"}, grants...)...)
 		answer := u.call("home")
 		Contains(t, answer, " in "+u.Path("home/.deepagents/"))
 		Lacks(t, answer, "uid 0 ")
 	}
-	// The second start found the package in the private folder.
+	// The last start had no network, and found the package in the private folder.
 	Equal(t, downloads.Load(), 1)
 	_, err := os.Stat(u.Path("home/.npm"))
 	Equal(t, os.IsNotExist(err), true)

@@ -22,8 +22,14 @@ type Hub interface {
 	Complaints(server string) journal.Complaints
 }
 
-func evidenceOf(hub Hub, server *workspace.Server) denial.Evidence {
-	evidence := denial.Evidence{Complaints: hub.Complaints(server.Name), Reason: server.Reason, Dir: server.Dir}
+func evidenceOf(hub Hub, server *workspace.Server, home settings.Home) denial.Evidence {
+	evidence := denial.Evidence{
+		Complaints: hub.Complaints(server.Name),
+		Entry:      server.Entry,
+		Home:       home,
+		Reason:     server.Reason,
+		Dir:        server.Dir,
+	}
 	// Until the server has restarted, its complaints are of grants that it no longer has.
 	policy := evidence.Complaints.Policy
 	if policy == nil || !policy.Grants.Equal(server.Entry.Confinement.Grants) {
@@ -94,7 +100,7 @@ func (n *Notice) search(hub Hub) screen.Effects {
 		n.latest = searched{}
 		return nil
 	}
-	evidence := evidenceOf(hub, n.server)
+	evidence := evidenceOf(hub, n.server, n.home)
 	evidence.Since = n.since
 	complaints := evidence.Complaints
 	now := version{policy: complaints.Policy, complaints: complaints.Count(), reason: evidence.Reason, since: n.since}

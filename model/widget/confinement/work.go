@@ -63,7 +63,7 @@ func (m Model) prepare() tea.Msg {
 	}
 	var denials []denial.Denial
 	if m.server != nil && m.entry().Confinement.On {
-		denials = denial.Find(evidenceOf(m.services.Hub, m.server))
+		denials = denial.Find(evidenceOf(m.services.Hub, m.server, m.home))
 	}
 	network := []choice{a.assess(denial.Grant{Kind: denial.Network}, "")}
 	return prepared{
