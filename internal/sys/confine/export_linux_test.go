@@ -5,12 +5,14 @@ package confine
 import (
 	"os/exec"
 
+	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
+
 	"patchbay/internal/sys/proc"
 )
 
 // KernelVersion returns this kernel's version of Landlock.
 func KernelVersion() (int, error) {
-	version, err := usableABI(landlockVersion())
+	version, err := usableABI(landlock.LandlockGetABIVersion())
 	return int(version), err
 }
 

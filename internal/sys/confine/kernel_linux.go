@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 )
 
@@ -23,22 +24,20 @@ const (
 )
 
 const (
-	readRights = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_READ_DIR
+	readRights = landlock.AccessFSExecute | landlock.AccessFSReadFile | landlock.AccessFSReadDir
+	// writeRights leaves out the making of devices.
+	writeRights = readRights | landlock.AccessFSWriteFile | landlock.AccessFSTruncate | landlock.AccessFSRefer |
+		landlock.AccessFSRemoveDir | landlock.AccessFSRemoveFile | landlock.AccessFSMakeDir |
+		landlock.AccessFSMakeReg | landlock.AccessFSMakeSock | landlock.AccessFSMakeFifo | landlock.AccessFSMakeSym
 	// fileRights are the only ones that Landlock takes for what is not a folder.
-	fileRights = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE |
-		unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
-	writeRights = readRights | fileRights | unix.LANDLOCK_ACCESS_FS_REFER |
-		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE | unix.LANDLOCK_ACCESS_FS_MAKE_DIR |
-		unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO |
-		unix.LANDLOCK_ACCESS_FS_MAKE_SYM
-	// deviceRights are never granted.
-	deviceRights = unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
+	fileRights = landlock.AccessFSExecute | landlock.AccessFSReadFile | landlock.AccessFSWriteFile |
+		landlock.AccessFSTruncate
 )
 
 // Check returns an *UnsupportedError if this kernel cannot confine. Only a start shows whether the system allows the
 // namespace that granted hosts need.
 func Check() error {
-	_, err := usableABI(landlockVersion())
+	_, err := usableABI(landlock.LandlockGetABIVersion())
 	return err
 }
 
@@ -62,13 +61,13 @@ func usableABI(version int, err error) (abi, error) {
 
 // controlled returns what Landlock is to refuse unless a rule allows it. Sockets and the ioctls of devices are left
 // to the filter, which treats them alike on every kernel.
-func (a abi) controlled() unix.LandlockRulesetAttr {
-	attr := unix.LandlockRulesetAttr{Handled_access_fs: writeRights | deviceRights}
+func (a abi) controlled() landlock.RulesetAttr {
+	attr := landlock.RulesetAttr{HandledAccessFS: writeRights | landlock.AccessFSMakeChar | landlock.AccessFSMakeBlock}
 	if a < abiTruncate {
-		attr.Handled_access_fs &^= unix.LANDLOCK_ACCESS_FS_TRUNCATE
+		attr.HandledAccessFS &^= landlock.AccessFSTruncate
 	}
 	if a >= abiScopes {
-		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
+		attr.Scoped = landlock.ScopeSignal | landlock.ScopeAbstractUnixSocket
 	}
 	return attr
 }

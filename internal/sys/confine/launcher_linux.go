@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"unsafe"
 
+	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 
@@ -93,7 +94,7 @@ func restrict() error {
 	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]); err != nil {
 		return fmt.Errorf("giving up capabilities: %w", err)
 	}
-	if err := landlockRestrictSelf(rulesetFD); err != nil {
+	if err := landlock.LandlockRestrictSelf(rulesetFD, 0); err != nil {
 		return fmt.Errorf("applying the Landlock rules: %w", err)
 	}
 	return nil

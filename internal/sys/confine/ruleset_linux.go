@@ -10,9 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"patchbay/internal/text/textfile"
-
+	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
+
+	"patchbay/internal/text/textfile"
 )
 
 // allowed lists the files and folders that have rules, by paths that hold no links.
@@ -32,11 +33,11 @@ type ruleset struct {
 
 func newRuleset(version abi) (*ruleset, error) {
 	attr := version.controlled()
-	fd, err := landlockCreateRuleset(&attr)
+	fd, err := landlock.LandlockCreateRuleset(&attr, 0)
 	if err != nil {
 		return nil, fmt.Errorf("making a Landlock ruleset: %w", err)
 	}
-	return &ruleset{file: os.NewFile(uintptr(fd), "ruleset"), controlled: attr.Handled_access_fs}, nil
+	return &ruleset{file: os.NewFile(uintptr(fd), "ruleset"), controlled: attr.HandledAccessFS}, nil
 }
 
 // fill adds the rules of a policy.
@@ -179,8 +180,8 @@ func addRule(rulesetFD int, path string, rights uint64) error {
 	if info.Mode&unix.S_IFMT != unix.S_IFDIR {
 		rights &= fileRights
 	}
-	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)}
-	if err := landlockAddRule(rulesetFD, &rule); err != nil {
+	rule := landlock.PathBeneathAttr{AllowedAccess: rights, ParentFd: fd}
+	if err := landlock.LandlockAddPathBeneathRule(rulesetFD, &rule, 0); err != nil {
 		return fmt.Errorf("allowing %s: %w", path, err)
 	}
 	return nil

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 
@@ -34,7 +35,7 @@ const (
 // Start runs cmd under the policy, and returns once the program is confined and running. It rewrites cmd. The proxy's
 // options count only where hosts are granted, and Start fills in the hosts.
 func Start(watchdog *proc.Watchdog, cmd *exec.Cmd, policy Policy, proxy egress.Options) (*Process, error) {
-	version, err := usableABI(landlockVersion())
+	version, err := usableABI(landlock.LandlockGetABIVersion())
 	if err != nil {
 		return nil, err
 	}

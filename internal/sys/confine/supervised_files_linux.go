@@ -12,9 +12,9 @@ import (
 	"strconv"
 	"strings"
 
-	"patchbay/internal/text/textfile"
-
 	"golang.org/x/sys/unix"
+
+	"patchbay/internal/text/textfile"
 )
 
 // workingFolder is AT_FDCWD as it stands in a register.
