@@ -107,6 +107,8 @@ func (m *model) explain(ctx context.Context, err error, objection complaint) err
 	advice := ""
 	if refused {
 		advice = m.adviceFor(refusal)
+	} else if isLocalServerDown(err) {
+		advice = ". Start the model's server, or check its base URL"
 	}
 	return secrets.Error(fmt.Errorf("%s failed: %w%s", m.name, err, advice))
 }

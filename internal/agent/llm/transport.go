@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -137,7 +138,7 @@ func exchange(to endpoint, request *retryablehttp.Request, retries int) (io.Read
 func worthRetrying(ctx context.Context, response *http.Response, err error) (bool, error) {
 	if err != nil {
 		fault, isKnown := errors.AsType[*network.Error](err)
-		willLast := isKnown && fault.Lasting
+		willLast := (isKnown && fault.Lasting) || isLocalServerDown(err)
 		return ctx.Err() == nil && !willLast, nil
 	}
 	status := response.StatusCode
@@ -153,6 +154,16 @@ func worthRetrying(ctx context.Context, response *http.Response, err error) (boo
 		return true, nil
 	}
 	return status >= http.StatusInternalServerError, nil
+}
+
+// isLocalServerDown reports whether nothing listens at an address on this machine. That takes a person to mend.
+func isLocalServerDown(err error) bool {
+	failure, isNetwork := errors.AsType[*net.OpError](err)
+	if !isNetwork || failure.Op != "dial" {
+		return false
+	}
+	address, isTCP := failure.Addr.(*net.TCPAddr)
+	return isTCP && address.IP.IsLoopback()
 }
 
 // retryDelay takes the provider's word on how long to wait, and otherwise doubles the delay with each attempt.

@@ -1,13 +1,17 @@
 package llm_test
 
 import (
+	"errors"
 	"io"
+	"net"
 	"net/http"
 	"sync/atomic"
 	"testing"
 
 	"patchbay/internal/agent/llm"
+	"patchbay/internal/settings"
 	. "patchbay/internal/test/kit"
+	"patchbay/internal/text/redact"
 )
 
 func TestWhichRefusalsAreTriedAgain(t *testing.T) {
@@ -82,4 +86,25 @@ func TestAnthropicIsToldWhichVersionOfItsAPIIsSpoken(t *testing.T) {
 	}))
 	_, err := model.Generate(Context(t), question(), func(llm.Delta) {})
 	Fails(t, err, "POST /v1/messages 2023-06-01")
+}
+
+// closedPort fails each request as a port on this machine does when nothing listens there.
+type closedPort struct{ requests atomic.Int32 }
+
+func (p *closedPort) RoundTrip(*http.Request) (*http.Response, error) {
+	p.requests.Add(1)
+	address := &net.TCPAddr{IP: net.IPv6loopback}
+	return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: address, Err: errors.New("connection refused")}
+}
+
+func TestALocalServerThatIsDownIsReportedAtOnce(t *testing.T) {
+	port := &closedPort{}
+	current := settingsWith("local", settings.Provider{BaseURL: "http://models.invalid"}, nil)
+	current.Transport = port
+	model, err := llm.Open(current, &redact.Redactor{}, "local:m")
+	Must(t, err)
+
+	_, err = model.Generate(Context(t), question(), nil)
+	Fails(t, err, "Start the model's server")
+	Equal(t, port.requests.Load(), 1)
 }
