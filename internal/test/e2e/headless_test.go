@@ -152,22 +152,28 @@ func TestHeadlessRunsOnlyWhatIsReadOnlyOrNamed(t *testing.T) {
 
 func TestReadOnlyCallsRunTogetherAndOthersInOrder(t *testing.T) {
 	m := newMachine(t)
-	m.withModel(testmodel.Obedient, "[mcp]\ntool_timeout = 1")
-	m.Servers(UserFile, "s", m.Recorded("events"))
-	const sleep = `s_sleep {"ms":60000}`
-	prompt := lines(`s_write {"text":"1"}`, sleep, sleep, `s_write {"text":"2"}`)
+	m.withModel(testmodel.Obedient)
+	// Neither of the two reads ends before the other has started.
+	read := readOnlyTool("meet", `echo read >> log; until [ "$(grep -c read log)" = 2 ]; do sleep 0.05; done`)
+	run := m.agent(read + shellTool("first", "echo first >> log", "") + shellTool("last", "echo last >> log", ""))
 
-	Contains(t, m.ok("-n", prompt, "--allow-tool", "write"), "timed out after 1s")
-	Contains(t, strings.ReplaceAll(m.Read("events"), "cancelled\n", ""), "write:1\nsleeping\nsleeping\nwrite:2\n")
-	Contains(t, m.Read("events"), "sleeping\nsleeping\n")
+	run(0, lines("first {}", "meet {}", "meet {}", "last {}"), "--allow-tool", "*")
+	Equal(t, m.Read(agentDir+"/log"), "first\nread\nread\nlast\n")
+}
+
+func TestTheModelHearsOfACallThatTimedOut(t *testing.T) {
+	m := newMachine(t)
+	m.withModel(testmodel.Obedient, "[mcp]\ntool_timeout = 1")
+	m.Servers(UserFile, "s", Stdio())
+	Contains(t, m.ok("-n", `s_sleep {"ms":60000}`), "timed out after 1s")
 }
 
 func TestResultsReachTheModelInTheOrderOfItsCalls(t *testing.T) {
 	onEachAPI(t, func(m machine, name string) {
-		m.withModel(testmodel.Obedient, "[mcp]\ntool_timeout = 1")
+		m.withModel(testmodel.Obedient)
 		m.Servers(UserFile, "s", Stdio())
-		answer := m.ok("-M", name, "-n", lines(`s_sleep {"ms":60000}`, `s_say {"text":"second"}`, `s_fail {}`))
-		if !regexp.MustCompile(`(?s)timed out.*second.*went wrong`).MatchString(answer) {
+		answer := m.ok("-M", name, "-n", lines(`s_sleep {"ms":1000}`, `s_say {"text":"second"}`, `s_fail {}`))
+		if !regexp.MustCompile(`(?s)awake.*second.*went wrong`).MatchString(answer) {
 			m.T.Errorf("out of order: %s", answer)
 		}
 	})
