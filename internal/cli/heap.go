@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"time"
@@ -17,13 +18,25 @@ func postponeCollection() {
 	usualPercent := debug.SetGCPercent(off)
 	usualLimit := debug.SetMemoryLimit(firstCollection)
 	restore := func(percent int) {
-		debug.SetGCPercent(percent)
+		chosenMeanwhile := debug.SetGCPercent(percent)
+		if chosenMeanwhile != off {
+			debug.SetGCPercent(chosenMeanwhile)
+		}
 		debug.SetMemoryLimit(usualLimit)
 	}
 	// Nothing refers to the marker, so the first collection frees it and runs the cleanup. It is large enough not to
 	// share its memory with other small objects, which would keep it alive.
 	marker := new([64]byte)
 	runtime.AddCleanup(marker, restore, usualPercent)
+}
+
+// keepHeapSmall has a server collect more often than Go would, unless GOGC says how often. Little of its heap lasts, so
+// that costs little time.
+func keepHeapSmall() {
+	const percent = 35
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(percent)
+	}
 }
 
 // releaseMemoryOnceStarted gives back the memory that starting took. An idle program would keep it for minutes.

@@ -66,6 +66,7 @@ func newServeCommand(a *app) *cobra.Command {
 }
 
 func runServe(ctx context.Context, a *app, opts serveOptions) error {
+	keepHeapSmall()
 	work, err := a.openWorkspace(workspace.Options{Live: true})
 	if err != nil {
 		return err

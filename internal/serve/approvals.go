@@ -110,7 +110,7 @@ func (s *server) decideApproval(r request) error {
 	// The owner's page may join the run, and nobody knows which modes it will want.
 	modes := streamModes{values: true, updates: true, messages: true, tools: true, custom: true}
 	r.caller = Caller{Subject: thread.Owner}
-	live, err := s.beginRun(r, runOrder{
+	live, err := s.beginRun(r, &runOrder{
 		thread:  thread,
 		asked:   agent.Request{Mode: agent.Manual, Context: verifiedValues(r.caller), Resume: resume},
 		modes:   modes,

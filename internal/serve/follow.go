@@ -238,7 +238,7 @@ func (f *streamFollower) dataOf(ctx context.Context, e event) ([]byte, error) {
 		return encode(wholeValuesOf(f.run.Thread, e.state)), nil
 	}
 	if f.loaded == nil || len(f.loaded.Log) < e.Steps {
-		loaded, err := f.server.loadState(ctx, threads.Thread{ID: f.run.Thread})
+		loaded, err := f.server.loadSteps(ctx, f.run.Thread)
 		if err != nil {
 			return nil, err
 		}

@@ -74,7 +74,7 @@ func (s *server) awaitOutcome(ctx context.Context, run threads.RunRecord) (*thre
 	if err != nil {
 		return nil, runReport{}, err
 	}
-	state, err := s.loadState(ctx, threads.Thread{ID: run.Thread})
+	state, err := s.loadSteps(ctx, run.Thread)
 	if err != nil {
 		return nil, runReport{}, err
 	}

@@ -38,7 +38,7 @@ type runReport struct {
 
 // beginRun is where every run of every route begins. The run then goes on by itself, until endRun.
 // It returns an error only if the run cannot begin. A later failure is part of the run's report.
-func (s *server) beginRun(r request, order runOrder) (*liveRun, error) {
+func (s *server) beginRun(r request, order *runOrder) (*liveRun, error) {
 	if err := s.takeRunSlot(); err != nil {
 		return nil, err
 	}
@@ -83,11 +83,21 @@ func (s *server) releaseRunSlot() {
 }
 
 // takeThread makes the thread if need be, and starts a run on it. A run that is refused leaves nothing behind.
-func (s *server) takeThread(r request, order runOrder) (*liveRun, error) {
+func (s *server) takeThread(r request, order *runOrder) (*liveRun, error) {
 	if s.readiness.draining.Load() {
 		return nil, fmt.Errorf("%w: %w", agent.ErrNotReady, errStopping)
 	}
 	ctx := r.Context()
+	// This may wait long for a connector, and must not do so at the entrance.
+	if err := s.Agent.Ready(ctx); err != nil {
+		return nil, err
+	}
+	select {
+	case s.entrance <- struct{}{}:
+		defer func() { <-s.entrance }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 	if !order.mustCreate {
 		return s.recordRun(ctx, order)
 	}
@@ -108,7 +118,7 @@ func (s *server) takeThread(r request, order runOrder) (*liveRun, error) {
 }
 
 // recordRun takes the thread, and stores that the run is under way.
-func (s *server) recordRun(ctx context.Context, order runOrder) (*liveRun, error) {
+func (s *server) recordRun(ctx context.Context, order *runOrder) (*liveRun, error) {
 	order.asked.Thread = order.thread.ID
 	run, err := s.Agent.Begin(ctx, order.asked)
 	if err != nil {

@@ -109,23 +109,23 @@ func (s *server) startRun(r request, how delivery) (*liveRun, error) {
 }
 
 // chooseThread returns an order that says only which thread the run is for.
-func (s *server) chooseThread(r request) (runOrder, error) {
+func (s *server) chooseThread(r request) (*runOrder, error) {
 	id := r.PathValue("id")
 	if id == "" {
 		switch r.body["on_completion"].String() {
 		case "", "delete":
-			return runOrder{mustCreate: true, temporary: true}, nil
+			return &runOrder{mustCreate: true, temporary: true}, nil
 		case "keep":
-			return runOrder{mustCreate: true}, nil
+			return &runOrder{mustCreate: true}, nil
 		default:
-			return runOrder{}, invalid(`on_completion is "delete" or "keep"`)
+			return nil, invalid(`on_completion is "delete" or "keep"`)
 		}
 	}
 	thread, err := s.findThread(r, id)
 	if errors.Is(err, threads.ErrNotFound) && r.body["if_not_exists"].Str == "create" {
-		return runOrder{thread: threads.Thread{ID: id}, mustCreate: true}, nil
+		return &runOrder{thread: threads.Thread{ID: id}, mustCreate: true}, nil
 	}
-	return runOrder{thread: thread}, err
+	return &runOrder{thread: thread}, err
 }
 
 func readRunOptions(r request, how delivery) (runOptions, error) {

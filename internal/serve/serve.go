@@ -30,6 +30,8 @@ const (
 	idleTimeout    = 2 * time.Minute
 	// lastStepTimeout is how long the runs that are cancelled at a shutdown get to store their last step.
 	lastStepTimeout = 5 * time.Second
+	// minEntrance is enough runs to keep a store with one connection busy.
+	minEntrance = 4
 )
 
 // Options is what a server needs.
@@ -66,6 +68,9 @@ type server struct {
 	runContext context.Context
 	// runSlots holds one value for each run that is under way, or that waits for its thread.
 	runSlots chan struct{}
+	// entrance holds one value for each run that is taking its thread. It is narrow, so that in a rush the store
+	// serves the runs that are under way first. The others wait outside, where they take far less memory.
+	entrance chan struct{}
 	live     liveRuns
 	queues   queues
 	eraser   *eraser
@@ -80,7 +85,11 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) error {
 }
 
 func newServer(opts Options) *server {
-	return &server{Options: opts, runSlots: make(chan struct{}, opts.MaxRuns)}
+	return &server{
+		Options:  opts,
+		runSlots: make(chan struct{}, opts.MaxRuns),
+		entrance: make(chan struct{}, max(minEntrance, opts.Store.Connections())),
+	}
 }
 
 func (s *server) serve(ctx context.Context, listener net.Listener) error {

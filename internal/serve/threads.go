@@ -171,9 +171,17 @@ func mergeMetadata(stored, added string) (string, error) {
 	return text, nil
 }
 
-// loadState masks the secrets that were not yet known when the thread was stored.
+// loadState spares the store a query for a thread that is empty.
 func (s *server) loadState(ctx context.Context, thread threads.Thread) (*threads.State, error) {
-	state, err := s.Store.Load(ctx, thread.ID)
+	if thread.Steps == 0 {
+		return &threads.State{}, nil
+	}
+	return s.loadSteps(ctx, thread.ID)
+}
+
+// loadSteps masks the secrets that were not yet known when the thread was stored.
+func (s *server) loadSteps(ctx context.Context, threadID string) (*threads.State, error) {
+	state, err := s.Store.Load(ctx, threadID)
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ const maxQueued = 8
 
 // takeTurn takes a thread for a run, and applies the run's strategy to any other that has the thread.
 // Nothing of a run is stored while it waits, so a request that is given up or refused changes nothing.
-func (s *server) takeTurn(r request, order runOrder) (*liveRun, error) {
+func (s *server) takeTurn(r request, order *runOrder) (*liveRun, error) {
 	if order.waits() {
 		leave, err := s.queues.enter(r.Context(), order.thread.ID)
 		if err != nil {
@@ -47,12 +47,12 @@ func (s *server) takeTurn(r request, order runOrder) (*liveRun, error) {
 
 // waits reports whether a run queues for its thread. Decisions never do, since the run before them may leave an
 // interrupt that their sender has not seen.
-func (o runOrder) waits() bool {
+func (o *runOrder) waits() bool {
 	return o.options.Strategy == enqueueStrategy && o.asked.Resume == nil && o.thread.ID != ""
 }
 
 // makeWay returns an error unless the order is to wait for the run that has its thread.
-func (s *server) makeWay(ctx context.Context, order runOrder, thread threads.Thread) error {
+func (s *server) makeWay(ctx context.Context, order *runOrder, thread threads.Thread) error {
 	switch {
 	case order.asked.Resume != nil:
 		return threads.ErrBusy
@@ -70,7 +70,7 @@ func (s *server) makeWay(ctx context.Context, order runOrder, thread threads.Thr
 }
 
 // interrupt cancels a thread's run, unless the order would be refused even then.
-func (s *server) interrupt(ctx context.Context, order runOrder, thread threads.Thread) error {
+func (s *server) interrupt(ctx context.Context, order *runOrder, thread threads.Thread) error {
 	state, err := s.Store.Load(ctx, thread.ID)
 	if err != nil {
 		return err

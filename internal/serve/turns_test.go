@@ -77,8 +77,8 @@ func TestAQueuedRunFollowsTheOneUnderWay(t *testing.T) {
 
 func TestARunWaitsForOneThatIsBeingCancelled(t *testing.T) {
 	s := &server{}
-	Equal(t, s.makeWay(t.Context(), runOrder{}, threads.Thread{Run: "r"}), threads.ErrBusy)
-	Equal(t, s.makeWay(t.Context(), runOrder{}, threads.Thread{Run: "r", Cancelled: true}), nil)
+	Equal(t, s.makeWay(t.Context(), &runOrder{}, threads.Thread{Run: "r"}), threads.ErrBusy)
+	Equal(t, s.makeWay(t.Context(), &runOrder{}, threads.Thread{Run: "r", Cancelled: true}), nil)
 }
 
 func TestAQueueKeepsItsOrderAndItsBound(t *testing.T) {

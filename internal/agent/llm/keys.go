@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"patchbay/internal/settings"
 	"patchbay/internal/text/expand"
@@ -21,14 +22,27 @@ const minRealKeyLength = 16
 // KeyVariables returns the sorted names of all variables that may hold a model's key.
 func KeyVariables(current settings.Settings) []string {
 	var plain []string
-	for known := range knownProviders {
-		plain = append(plain, known.keyVariable, known.tokenVariable, known.headersVariable)
-		plain = append(plain, known.otherKeys...)
-	}
 	for name, configured := range current.Models.Providers {
 		given := strings.TrimPrefix(configured.KeyVariable, dcodePrefix)
 		plain = append(plain, cmp.Or(given, customaryKeyVariable(name)))
 	}
+	names := slices.Concat(knownKeyVariables(), inBothSpellings(plain))
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// knownKeyVariables lists those of knownProviders. Each step of a run asks for them, so they too are listed once.
+var knownKeyVariables = sync.OnceValue(func() []string {
+	var plain []string
+	for _, known := range knownProviders() {
+		plain = append(plain, known.keyVariable, known.tokenVariable, known.headersVariable)
+		plain = append(plain, known.otherKeys...)
+	}
+	return inBothSpellings(plain)
+})
+
+// inBothSpellings returns each name that is not empty, with dcode's prefix and without, in order.
+func inBothSpellings(plain []string) []string {
 	var names []string
 	for _, name := range plain {
 		if name != "" {
@@ -36,7 +50,7 @@ func KeyVariables(current settings.Settings) []string {
 		}
 	}
 	slices.Sort(names)
-	return slices.Compact(names)
+	return names
 }
 
 func customaryKeyVariable(providerName string) string {
@@ -94,7 +108,7 @@ func maskKey(secrets *redact.Redactor, name, key string) {
 // tokenVariableFor returns the variable whose bearer token may stand in for the key in keyVariable, or "".
 // It goes by the variable and not by the provider, since api_key_env may point any provider at any variable.
 func tokenVariableFor(keyVariable string) string {
-	for known := range knownProviders {
+	for _, known := range knownProviders() {
 		if known.keyVariable == keyVariable {
 			return known.tokenVariable
 		}

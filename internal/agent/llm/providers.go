@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"patchbay/internal/settings"
 )
@@ -65,14 +66,16 @@ const geminiURL = "https://generativelanguage.googleapis.com/v1beta/openai"
 //
 // patchbay cannot call the rows with an obstacle, but it guards their keys.
 //
-// Each step of a run reads the table several times. As an iterator, it keeps its rows off the heap.
-func knownProviders(yield func(provider) bool) {
+// Each step of a run reads the table several times, so it is built once, at its first use. Nothing may change it.
+var knownProviders = sync.OnceValue(listProviders)
+
+func listProviders() []provider {
 	const (
 		onBedrock = "patchbay does not sign requests for AWS"
 		onVertex  = "patchbay does not sign in to Google Cloud"
 	)
 	bedrockKeys := []string{"AWS_BEARER_TOKEN_BEDROCK"}
-	rows := [...]provider{
+	return []provider{
 		{
 			name:            "anthropic",
 			dialect:         dialect{api: messagesAPI{}},
@@ -255,16 +258,11 @@ func knownProviders(yield func(provider) bool) {
 		{name: "litellm", obstacle: inPython, keyVariable: "LITELLM_API_KEY"},
 		{name: "openai_codex", obstacle: "patchbay does not sign in to ChatGPT"},
 	}
-	for _, row := range &rows {
-		if !yield(row) {
-			return
-		}
-	}
 }
 
 // knownProvider returns the row of a name, or an empty one.
 func knownProvider(name string) provider {
-	for known := range knownProviders {
+	for _, known := range knownProviders() {
 		if known.name == name {
 			return known
 		}
@@ -284,7 +282,7 @@ var errUnknownProvider = errors.New("names an unknown provider")
 // providerNames lists the providers that can be called once they have their key and address, in order.
 func providerNames(current settings.Settings) []string {
 	var names []string
-	for known := range knownProviders {
+	for _, known := range knownProviders() {
 		if known.obstacle == "" {
 			names = append(names, known.name)
 		}
@@ -325,7 +323,7 @@ func providerCalled(name string, configured settings.Provider) provider {
 // provider, which was not meant for this one.
 func (p provider) withClass(path string) provider {
 	module, class, _ := strings.Cut(path, ":")
-	for known := range knownProviders {
+	for _, known := range knownProviders() {
 		if known.class == "" || known.class != class || !strings.HasPrefix(module, "langchain_") {
 			continue
 		}

@@ -84,6 +84,9 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	return s, nil
 }
 
+// Connections returns how many statements the store can run at once.
+func (s *Store) Connections() int { return s.db.Stats().MaxOpenConnections }
+
 func (s *Store) isSQLite() bool { return s.file != "" }
 
 func (s *Store) openPostgres(ctx context.Context, address string) error {
@@ -129,6 +132,8 @@ func sqliteAddress(file string) string {
 		"_pragma=synchronous(NORMAL)",
 		"_pragma=foreign_keys(1)",
 		"_pragma=secure_delete(1)",
+		// The system caches the file too, so SQLite's own cache need hold little but the tops of the indexes.
+		"_pragma=cache_size(-256)",
 	}
 	address := url.URL{
 		Scheme:   "file",
