@@ -17,7 +17,7 @@ import (
 func BenchmarkKeyAndFrame(b *testing.B) {
 	var tools []tool.Definition
 	for i := range 10_000 {
-		const definition = `{"name": "get_issue_%d", "description": "Get one issue by its number, with its comments."}`
+		const definition = `{"name": "get_issue_%d", "description": "Get **one** issue by its number, with comments."}`
 		tools = append(tools, panel.Tool(fmt.Sprintf(definition, i)))
 	}
 	snapshot := panel.Snapshot(panel.Server("a", tools...), panel.Server("b"))

@@ -3,6 +3,7 @@ package markdown
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
@@ -35,15 +36,19 @@ func render(source string, width int, colors *highlighter) []ui.Line {
 	return r.blocks(parse(r.source), width, true)
 }
 
-// parse leaves the definition of a link as a paragraph, so that it is shown.
-func parse(source []byte) ast.Node {
-	markdown := parser.NewParser(
+// sharedParser is built at its first use, and never changes after that. Building one costs more than parsing a row of
+// a list. It leaves the definition of a link as a paragraph, so that it is shown.
+//
+//nolint:gochecknoglobals // It holds no state from one text to the next.
+var sharedParser = sync.OnceValue(func() parser.Parser {
+	return parser.NewParser(
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
 		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
 		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), tablePriority)),
 	)
-	return markdown.Parse(text.NewReader(source))
-}
+})
+
+func parse(source []byte) ast.Node { return sharedParser().Parse(text.NewReader(source)) }
 
 // renderer holds the source that the nodes point into.
 type renderer struct {
