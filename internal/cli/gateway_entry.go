@@ -23,6 +23,9 @@ func printGatewayEntry(a *app, opts gatewayOptions) error {
 	if client.LocalOnly && opts.listen != "" {
 		return usagef("the config of %s takes no address, only a program to start; leave out --listen", client.Name)
 	}
+	if strings.HasSuffix(opts.listen, ":0") {
+		return usagef("an entry needs the port that the gateway listens on, and 0 picks another at each start")
+	}
 	if err := checkOnlyOfEntry(a, opts); err != nil {
 		return err
 	}

@@ -20,10 +20,15 @@ type clientLimits struct {
 	known int
 	// idle is how long a client keeps its servers with no request and no stream open.
 	idle time.Duration
+	// gone takes the place of idle for a client that seems to have left. It allows for opening the stream again.
+	gone time.Duration
 }
 
+// minStreamTimeout is less than the silence after which any known client gives its stream up, and stays connected.
+const minStreamTimeout = time.Minute
+
 func defaultClientLimits() clientLimits {
-	return clientLimits{awake: 32, known: 1000, idle: 30 * time.Minute}
+	return clientLimits{awake: 32, known: 1000, idle: 30 * time.Minute, gone: 30 * time.Second}
 }
 
 // clientKey tells HTTP clients apart. It has one of a session, a name and a description.
@@ -51,6 +56,8 @@ type httpClient struct {
 	lastSeen  time.Time
 	idleTimer *time.Timer
 	resting   bool
+	// seemsGone means that its last act was to close its stream. Many clients leave so, and never end their session.
+	seemsGone bool
 	// resumed is when the client last got its servers back.
 	resumed time.Time
 }
@@ -114,25 +121,35 @@ func (all *httpClients) awaitServers(ctx context.Context, c *httpClient) {
 }
 
 // leave ends a request. After the client's last one, its idle time begins.
-func (all *httpClients) leave(c *httpClient) {
+func (all *httpClients) leave(c *httpClient, r *http.Request) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	c.requests--
+	closedStream := r.Method == http.MethodGet && r.Context().Err() != nil
+	c.seemsGone = closedStream && time.Since(c.lastSeen) < minStreamTimeout
 	c.lastSeen = time.Now()
 	if c.requests > 0 || all.byKey[c.key] != c {
 		return
 	}
 	if c.idleTimer != nil {
-		c.idleTimer.Reset(all.limits.idle)
+		c.idleTimer.Reset(all.idleLimit(c))
 		return
 	}
-	c.idleTimer = time.AfterFunc(all.limits.idle, func() { all.restIfIdle(c) })
+	c.idleTimer = time.AfterFunc(all.idleLimit(c), func() { all.restIfIdle(c) })
+}
+
+// idleLimit is how long a client may be quiet. The caller holds the lock.
+func (all *httpClients) idleLimit(c *httpClient) time.Duration {
+	if c.seemsGone {
+		return all.limits.gone
+	}
+	return all.limits.idle
 }
 
 func (all *httpClients) restIfIdle(c *httpClient) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if c.requests == 0 && time.Since(c.lastSeen) >= all.limits.idle {
+	if c.requests == 0 && time.Since(c.lastSeen) >= all.idleLimit(c) {
 		c.rest()
 	}
 }
@@ -143,7 +160,7 @@ func (c *httpClient) rest() {
 	c.hub.Rest()
 }
 
-// makeRoomToWake lets one more client have servers. It never stops a process for that, since its state would be lost.
+// makeRoomToWake lets one more client have servers. It stops no process of a client that may still count on its state.
 // The caller holds the lock.
 func (all *httpClients) makeRoomToWake() error {
 	awake := 0
@@ -155,7 +172,9 @@ func (all *httpClients) makeRoomToWake() error {
 	if awake < all.limits.awake {
 		return nil
 	}
-	spare := all.oldest(func(c *httpClient) bool { return !c.resting && c.requests == 0 && !c.hasProcess() })
+	spare := all.oldest(func(c *httpClient) bool {
+		return !c.resting && c.requests == 0 && (c.seemsGone || !c.hasProcess())
+	})
 	if spare == nil {
 		const format = "patchbay already runs servers for %d clients, which is its limit. Close one of them; " +
 			"one that left without ending its session counts until it has been quiet for %.0f minutes"

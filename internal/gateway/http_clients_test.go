@@ -167,6 +167,30 @@ func TestAQuietClientLosesItsServersAndKeepsItsSession(t *testing.T) {
 	Lacks(t, untouched.body, "afresh")
 }
 
+// callAndHangUp is a client that leaves as the TypeScript SDK's does. It returns the process that it has called.
+func (l listening) callAndHangUp() int {
+	session := l.session()
+	stream, err := http.DefaultClient.Do(l.request(http.MethodGet, session, ""))
+	Must(l.t, err)
+	defer stream.Body.Close()
+	return l.pid(l.whoami(session))
+}
+
+func TestAClientThatClosesItsStreamSoonLosesItsServers(t *testing.T) {
+	l := listenWithLimits(t, clientLimits{awake: 5, known: 5, idle: time.Hour, gone: time.Millisecond})
+	withoutStream := l.pid(l.whoami(l.session()))
+	left := l.callAndHangUp()
+	Eventually(t, "its server to stop", func() bool { return !l.runs(left) })
+	Equal(t, l.runs(withoutStream), true)
+}
+
+func TestAClientThatHasClosedItsStreamMakesRoom(t *testing.T) {
+	l := listenWithLimits(t, clientLimits{awake: 1, known: 5, idle: time.Hour, gone: time.Hour})
+	left := l.callAndHangUp()
+	Eventually(t, "room for another", func() bool { return l.handshake().status == http.StatusOK })
+	Equal(t, l.runs(left), false)
+}
+
 func TestOneClientTooManyIsRefusedAndNoProcessIsStoppedForIt(t *testing.T) {
 	l := listenWithLimits(t, clientLimits{awake: 1, known: 5, idle: time.Hour})
 	first := l.session()

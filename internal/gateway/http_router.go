@@ -146,7 +146,7 @@ func (rt router) serve(w http.ResponseWriter, r *http.Request, key clientKey, ma
 		refuseHTTP(w, http.StatusServiceUnavailable, err)
 		return
 	}
-	defer rt.clients.leave(c)
+	defer rt.clients.leave(c, r)
 	rt.clients.awaitServers(r.Context(), c)
 	c.handler.ServeHTTP(w, r)
 }

@@ -238,6 +238,7 @@ func TestPrintedEntriesAreReadBackAsTheirClientsReadThem(t *testing.T) {
 	Must(t, toml.Unmarshal([]byte(m.ok("gateway", "--print-config", "codex", "--listen", "8765")), &codex))
 	Equal(t, codex["mcp_servers"]["patchbay"].Headers["Authorization"], gemini.Get("headers.Authorization").Str)
 	Contains(t, m.exits(2, "gateway", "--print-config", "emacs").err, "claude-code, cursor")
+	Contains(t, m.exits(2, "gateway", "--print-config", "cursor", "--listen", "0").err, "needs the port")
 }
 
 func TestGatewayAnnouncesAListThatCameLate(t *testing.T) {
