@@ -96,6 +96,8 @@ type Gateway struct {
 	suspended syncMap[string, *pendingRequest]
 	// sessions holds the subscriptions and the log level of each session, by its id.
 	sessions syncMap[string, *sessionState]
+	// announced holds each notification of a changed list that has ever been sent.
+	announced syncMap[string, struct{}]
 	// relayed is the name of the one server of a Relay, and "" in any other Gateway.
 	relayed string
 }
@@ -204,6 +206,7 @@ func (g *Gateway) handlerFor(method mcpgo.MCPMethod) handler {
 
 // announce tells every client that a list has changed.
 func (g *Gateway) announce(notification string) {
+	g.announced.put(notification, struct{}{})
 	g.server.SendNotificationToAllClients(notification, nil)
 }
 

@@ -31,14 +31,12 @@ func defaultClientLimits() clientLimits {
 	return clientLimits{awake: 32, known: 1000, idle: 30 * time.Minute, gone: 30 * time.Second}
 }
 
-// clientKey tells HTTP clients apart. It has one of a session, a name and a description.
+// clientKey tells HTTP clients apart. It has either a session or a name.
 type clientKey struct {
 	session string
 	// name is from the URL of a client that has no session.
 	name string
-	// description is a digest of what a client with neither says of itself.
-	description string
-	// only is from the URL.
+	// only is from the URL too.
 	only serverChoice
 }
 

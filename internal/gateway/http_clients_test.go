@@ -54,18 +54,12 @@ func (l listening) whoami(session string) httpReply {
 	return send(l.t, l.request(http.MethodPost, session, requestFrame(1, "tools/call", `{"name":"a_whoami"}`)))
 }
 
-// withoutSession sends a request of revision 2026-07-28, from a client that describes itself with clientInfo.
-func (l listening) withoutSession(method, query, clientInfo string) httpReply {
-	meta := strings.Replace(modernMeta, `{`, `{"io.modelcontextprotocol/clientInfo":`+clientInfo+`,`, 1)
-	request := newPost(l.t, l.url+query, requestFrame(1, method, `{"name":"a_whoami",`+meta+`}`))
+func (l listening) whoamiWithoutSession(query string) httpReply {
+	request := newPost(l.t, l.url+query, requestFrame(1, "tools/call", `{"name":"a_whoami",`+modernMeta+`}`))
 	request.Header.Set("Mcp-Protocol-Version", "2026-07-28")
-	request.Header.Set("Mcp-Method", method)
+	request.Header.Set("Mcp-Method", "tools/call")
 	request.Header.Set("Mcp-Name", "a_whoami")
 	return send(l.t, request)
-}
-
-func (l listening) whoamiWithoutSession(query string) httpReply {
-	return l.withoutSession("tools/call", query, `{"name":"one","version":"1"}`)
 }
 
 func (l listening) pid(reply httpReply) int {
@@ -97,9 +91,6 @@ func TestEachHTTPClientHasItsOwnProcess(t *testing.T) {
 		func() httpReply { return l.whoamiWithoutSession("?client=one") },
 		func() httpReply { return l.whoamiWithoutSession("?client=two") },
 		func() httpReply { return l.whoamiWithoutSession("?client=" + first) },
-		func() httpReply { return l.whoamiWithoutSession("") },
-		func() httpReply { return l.withoutSession("tools/call", "", `{"name":"one","version":"2"}`) },
-		func() httpReply { return l.withoutSession("tools/call", "", `{"name":"two","version":"1"}`) },
 	}
 	panels, err := l.work.Hub.State("a")
 	Must(t, err)
@@ -115,14 +106,13 @@ func TestEachHTTPClientHasItsOwnProcess(t *testing.T) {
 func TestARequestOfNoKnownClientStartsNothing(t *testing.T) {
 	l := listenWithLimits(t, defaultClientLimits())
 	longName := "?client=" + strings.Repeat("x", maxNameBytes+1)
-	probe := l.withoutSession("server/discover", "", `{"name":"one","version":"1"}`)
 	cases := []struct {
 		name   string
 		reply  httpReply
 		status int
 		advice string
 	}{
-		{name: "a probe with no name", reply: probe, status: http.StatusBadRequest, advice: "?client=NAME"},
+		{name: "no name", reply: l.whoamiWithoutSession(""), status: http.StatusBadRequest, advice: "?client=NAME"},
 		{name: "a long name", reply: l.whoamiWithoutSession(longName), status: http.StatusBadRequest, advice: "200"},
 		{name: "no session", reply: l.whoami(""), status: http.StatusBadRequest, advice: "initialize"},
 		{name: "an old session", reply: l.whoami("gone"), status: http.StatusNotFound, advice: "initialize"},

@@ -12,15 +12,15 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 	"github.com/tidwall/gjson"
 
-	"patchbay/internal/text/jsontext"
 	"patchbay/mcp"
-	"patchbay/mcp/link"
 )
 
 const (
 	// nameParameter is the part of the URL's query with which a client that has no session says who it is.
 	nameParameter = "client"
 	maxNameBytes  = 200
+	// maxHandshakeBytes leaves room for the icons that a client may describe itself with.
+	maxHandshakeBytes = 4 << 20
 )
 
 var (
@@ -86,36 +86,22 @@ func (rt router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// serveWithoutSession serves revision 2026-07-28 or later. A client with no name in its URL is known by what it says of
-// itself, which two windows of one editor have in common. So one that asks what the gateway speaks is turned down: it
-// then starts a session, which no other window has.
+// serveWithoutSession serves revision 2026-07-28 or later. There, state must hang on an identifier that comes with each
+// request, and neither on the connection nor on clientInfo, which two windows of one editor have in common.
 func (rt router) serveWithoutSession(w http.ResponseWriter, r *http.Request, only serverChoice) {
-	key := clientKey{name: r.URL.Query().Get(nameParameter), only: only}
-	isProbe := r.Header.Get(mcpgo.HeaderMethod) == string(mcpgo.MethodServerDiscover)
-	if len(key.name) > maxNameBytes || key.name == "" && isProbe {
+	name := r.URL.Query().Get(nameParameter)
+	if name == "" || len(name) > maxNameBytes {
 		// On this status, with an error that is not of the new revision, a client falls back to `initialize`.
 		refuseHTTP(w, http.StatusBadRequest, errNeedsName)
 		return
 	}
-	if key.name == "" {
-		info := peekMessage(r).Get("params._meta." + gjson.Escape(mcpgo.MetaKeyClientInfo))
-		parts := []string{info.Get("name").Str, info.Get("version").Str, r.UserAgent()}
-		key.description = jsontext.Digest(jsontext.List(parts))
-	}
-	rt.serve(w, r, key, true)
-}
-
-// peekMessage returns what a request carries, and leaves it to be read again. A body that is too long or is cut short
-// fails at that second reading.
-func peekMessage(r *http.Request) gjson.Result {
-	body, _ := io.ReadAll(io.LimitReader(r.Body, link.MaxMessageBytes))
-	r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(body), r.Body))
-	return gjson.ParseBytes(body)
+	rt.serve(w, r, clientKey{name: name, only: only}, true)
 }
 
 // startSession serves a handshake, and keeps the new client only if that succeeds.
 func (rt router) startSession(w http.ResponseWriter, r *http.Request, only serverChoice) {
-	if peekMessage(r).Get("method").Str != string(mcpgo.MethodInitialize) {
+	body, err := io.ReadAll(io.LimitReader(r.Body, maxHandshakeBytes))
+	if err != nil || gjson.GetBytes(body, "method").Str != string(mcpgo.MethodInitialize) {
 		status := http.StatusNotFound
 		if r.Header.Get(server.HeaderKeySessionID) == "" {
 			status = http.StatusBadRequest
@@ -123,6 +109,7 @@ func (rt router) startSession(w http.ResponseWriter, r *http.Request, only serve
 		refuseHTTP(w, status, errUnknownSession)
 		return
 	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
 	key := clientKey{session: rand.Text(), only: only}
 	rt.serve(w, r, key, true)
 	if w.Header().Get(server.HeaderKeySessionID) == "" {

@@ -104,6 +104,7 @@ func (g *Gateway) listen(ctx context.Context, _ any, request *mcpgo.Subscription
 	uris := slices.Compact(slices.Sorted(slices.Values(filter.ResourceSubscriptions)))
 	uris = uris[:min(len(uris), maxSubscriptions)]
 	box := newListenOutbox(ctx)
+	go g.repeatAnnouncements(ctx, *filter, box)
 
 	var failed syncMap[string, error]
 	var requests sync.WaitGroup
@@ -129,17 +130,38 @@ func (g *Gateway) listen(ctx context.Context, _ any, request *mcpgo.Subscription
 	}
 }
 
-// newListenOutbox returns an outbox for the stream of a subscriptions/listen.
-func newListenOutbox(ctx context.Context) *outbox {
+// repeatAnnouncements tells a new subscription of the lists that have changed before it. Its client may have taken
+// those lists earlier still, and would otherwise keep them.
+func (g *Gateway) repeatAnnouncements(ctx context.Context, filter mcpgo.SubscriptionFilter, box *outbox) {
+	awaitAcknowledgement(ctx)
+	isWanted := map[string]bool{
+		mcpgo.MethodNotificationToolsListChanged:     filter.ToolsListChanged,
+		mcpgo.MethodNotificationPromptsListChanged:   filter.PromptsListChanged,
+		mcpgo.MethodNotificationResourcesListChanged: filter.ResourcesListChanged,
+	}
+	for notification, wanted := range isWanted {
+		if _, wasSent := g.announced.get(notification); wasSent && wanted {
+			box.add(notice{method: notification})
+		}
+	}
+}
+
+// awaitAcknowledgement returns once mcp-go passes notifications to a subscriptions/listen, or once that has ended.
+func awaitAcknowledgement(ctx context.Context) {
 	session := server.ClientSessionFromContext(ctx).(server.SessionWithSubscriptionFilter)
-	id := json.RawMessage(exchangeOf(ctx).id)
-	isAcknowledged := func() bool {
+	pollUntil(ctx, func() bool {
 		filter, _ := session.SubscriptionFilter()
 		return !filter.IsEmpty()
-	}
+	})
+}
+
+// newListenOutbox returns an outbox for the stream of a subscriptions/listen.
+func newListenOutbox(ctx context.Context) *outbox {
+	session := server.ClientSessionFromContext(ctx)
+	id := json.RawMessage(exchangeOf(ctx).id)
 	return newOutbox(func(message mcpgo.JSONRPCNotification) {
 		// The acknowledgement must be the first message on the stream.
-		pollUntil(ctx, isAcknowledged)
+		awaitAcknowledgement(ctx)
 		message.Params.Meta = map[string]any{mcpgo.MetaKeySubscriptionID: id}
 		sendToSession(ctx, session.NotificationChannel(), message)
 	})

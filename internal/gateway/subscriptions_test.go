@@ -123,6 +123,19 @@ func TestListenAcknowledgesWhatItFollowsAndEndsWithItsRequest(t *testing.T) {
 	rig.awaitCount(t, unsubscribed, 1)
 }
 
+func TestAChangeBetweenAListAndAListenIsAnnounced(t *testing.T) {
+	rig := newNoticeRig(t)
+	c := connect(t, rig.gateway)
+	c.request("tools/list", `{`+modernMeta+`}`)
+	older := rig.client(t)
+	older.begin("tools/call", `{"name":"a_grow","arguments":{"definition":{"name":"new"}}}`)
+	Contains(t, older.read().Raw+older.read().Raw, "notifications/tools/list_changed")
+
+	acknowledgement := c.request("subscriptions/listen", `{"notifications":{"toolsListChanged":true},`+modernMeta+`}`)
+	Equal(t, acknowledgement.Get("method").Str, "notifications/subscriptions/acknowledged")
+	Equal(t, c.read().Get("method").Str, "notifications/tools/list_changed")
+}
+
 func TestEachClientGetsLogsAtItsOwnLevel(t *testing.T) {
 	cases := []struct {
 		name, asked, logged string

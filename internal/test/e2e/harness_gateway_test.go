@@ -61,7 +61,7 @@ func (m machine) withSloppyServer() {
 }
 
 // listening opens the panel with the gateway on, and returns the entry that a client would have for it.
-// Its URL names the client, so that one which also speaks an older revision stays with 2026-07-28.
+// Its URL names the client, which revision 2026-07-28 needs.
 func (m machine) listening() (*terminal, gjson.Result) {
 	m.T.Helper()
 	term := m.open("--listen", "0")

@@ -38,10 +38,7 @@ func TestTwoClientsWithOneEntryGetAProcessEach(t *testing.T) {
 	one.Close()
 	Eventually(t, "the first process to end", func() bool { return !running(first) })
 	Equal(t, pidOf(two), second)
-	// A client that speaks only that revision needs no name either.
-	third := postCall(printed, "a_whoami", "{}")
-	Contains(t, third, "pid")
-	Equal(t, pidIn(gjson.Parse(third)) == second, false)
+	Contains(t, postCall(printed, "a_whoami", "{}"), "?client=NAME")
 	term.press("q")
 	Equal(t, term.wait(), 0)
 	Equal(t, running(second), false)
