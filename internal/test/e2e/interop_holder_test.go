@@ -26,7 +26,7 @@ func TestInteropHeldBrowser(t *testing.T) {
 	program := peer(t, "playwright-mcp")
 	m.Servers(UserFile, "web", fmt.Sprintf(`{"command": %q, "args": %s}`, program, jsontext.List(args)))
 	m.ok("mcp", "share", "web")
-	m.stopHolderAtEnd()
+	m.stopSharedAtEnd()
 
 	m.ok("mcp", "call", "web", "browser_navigate", "url="+site.URL)
 	Contains(t, m.ok("mcp", "call", "web", "browser_snapshot"), `heading "Still here"`)
