@@ -9,7 +9,7 @@ import (
 
 	"patchbay/internal/text/redact"
 	"patchbay/internal/text/sanitize"
-	"patchbay/ui"
+	"patchbay/ui/markdown"
 )
 
 const (
@@ -67,7 +67,7 @@ func isShellSyntax(r rune) bool {
 
 // helpLine is short, and has none of the characters that start an expansion or an escape.
 func helpLine(help string) string {
-	line := sanitize.Line(ui.Brief(help))
+	line := sanitize.Line(markdown.Summary(help))
 	line = strings.NewReplacer("$", "", "`", "", `\`, "").Replace(line)
 	return ansi.Truncate(strings.TrimSpace(line), maxHelpWidth, "…")
 }

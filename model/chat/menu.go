@@ -13,6 +13,7 @@ import (
 	"patchbay/model/screen"
 	"patchbay/model/widget"
 	"patchbay/ui"
+	"patchbay/ui/markdown"
 )
 
 // trigger is the character that starts a word which the menu completes.
@@ -217,6 +218,6 @@ func (m menu) row(i, width int) ui.Line {
 	if m.shown[i].note == "" {
 		return ui.Line{text}.Truncate(width)
 	}
-	row := append(ui.Cell(text, min(width*2/5, maxTextWidth)), ui.Muted(ui.Brief(m.shown[i].note)))
+	row := append(ui.Cell(text, min(width*2/5, maxTextWidth)), ui.Muted(markdown.Summary(m.shown[i].note)))
 	return row.TruncateRow(width)
 }

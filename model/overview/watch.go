@@ -9,6 +9,7 @@ import (
 
 	"patchbay/internal/presence"
 	"patchbay/internal/sys/footprint"
+	"patchbay/internal/sys/notify"
 	"patchbay/internal/sys/watch"
 	"patchbay/mcp/activity"
 	"patchbay/model/screen"
@@ -109,12 +110,7 @@ func (w *watcher) run(isStarting bool) {
 	}
 }
 
-func (w *watcher) signal() {
-	select {
-	case w.changed <- struct{}{}:
-	default:
-	}
-}
+func (w *watcher) signal() { notify.Poke(w.changed) }
 
 // firstNews is the command for the first look, whose calls replace any that are shown.
 func (w *watcher) firstNews() tea.Msg {

@@ -9,6 +9,7 @@ import (
 	"patchbay/model/keys"
 	"patchbay/themes"
 	"patchbay/ui"
+	"patchbay/ui/markdown"
 )
 
 // Form is a list of fields, one of which has the focus. A screen that shows one counts as typing even on a choice,
@@ -150,7 +151,7 @@ func (f Form) notes() []ui.Line {
 		if len(field.Suggestions) > 0 {
 			notes.Line(ui.Code(ui.Brief(strings.Join(field.Suggestions, "  "))))
 		}
-		notes.Text(themes.Muted, field.Help)
+		markdown.Description(&notes, themes.Muted, 0, field.Help)
 	}
 	return ui.AtMost(notes.Indented(f.size.Width), f.size.Height/2)
 }

@@ -55,7 +55,13 @@ func TestTabsScrollAndTakeClicks(t *testing.T) {
 	}
 
 	// Click on a tab, and turn the wheel in the Overview.
-	before, _, _ := strings.Cut(tabBar(term.screen()), "server-1")
+	// The column is taken from the frame that has the tab, since the first frame is erased and drawn again.
+	var before string
+	term.until("the second server's tab", func(screen string) bool {
+		var found bool
+		before, _, found = strings.Cut(tabBar(screen), "server-1")
+		return found
+	})
 	click := fmt.Sprintf("\x1b[<0;%d;2M", len([]rune(before))+2)
 	const wheelDown = "\x1b[<65;5;8M"
 	term.press(click).sees("1 Tools")
