@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -154,11 +155,24 @@ func running(pid int) bool {
 	return err == nil && !strings.HasPrefix(strings.TrimSpace(string(state)), "Z")
 }
 
+// freePort returns a port for a program that cannot choose its own. It lies below those that the system hands out, so
+// no other listener or connection takes it meanwhile. The same number in UDP is held to keep other tests from it.
 func freePort(t testing.TB) int {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(t, err)
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
+	const lowest, count = 20000, 12000
+	for _, offset := range rand.Perm(count) {
+		address := fmt.Sprint("127.0.0.1:", lowest+offset)
+		claim, err := net.ListenPacket("udp", address)
+		if err != nil {
+			continue
+		}
+		t.Cleanup(func() { _ = claim.Close() })
+		if listener, err := net.Listen("tcp", address); err == nil {
+			Must(t, listener.Close())
+			return lowest + offset
+		}
+	}
+	t.Fatal("no port is free")
+	return 0
 }
 
 func (m machine) awaitListener(address string) {
