@@ -125,6 +125,9 @@ type session struct {
 	process *process
 	caller  *shared.Caller
 	arrived time.Time
+
+	// sendingLog guards nextLine, and keeps the lines in order.
+	sendingLog sync.Mutex
 	// nextLine is the number, since the start of the process, of the first line of the log that has not been sent.
 	nextLine int
 }
@@ -165,6 +168,8 @@ func (s *session) Write(message []byte) (int, error) {
 	if isEnding && gjson.GetBytes(message, "error.code").Int() == mcpgo.INTERNAL_ERROR {
 		return len(message), nil
 	}
+	// A command ends with its result, and would miss what was logged before that, such as a refused host.
+	s.sendLog()
 	return s.caller.Write(message)
 }
 
@@ -181,6 +186,8 @@ func (s *session) followLog(ctx context.Context) {
 
 // sendLog sends what the server has printed since the last time. A slow caller misses what the journal has dropped.
 func (s *session) sendLog() {
+	s.sendingLog.Lock()
+	defer s.sendingLog.Unlock()
 	log := s.process.hub.Log(s.process.launch.Name)
 	var events bytes.Buffer
 	for i := max(0, s.nextLine-log.Dropped); i < log.Len; i++ {
