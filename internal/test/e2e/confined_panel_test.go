@@ -30,6 +30,10 @@ const (
 	readsAtStart = `cat "$NOTE" >&2 && exec "$0" "$1"`
 	readsInACall = `while read -r line; do case $line in *'"fail"'*) cat "$NOTE" >&2;; esac; ` +
 		`printf '%s\n' "$line"; done | "$0" "$1"`
+	// saysSoInItsResult puts the error where it cannot arrive after the command has ended, as a line of stderr can.
+	saysSoInItsResult = `"$0" "$1" | while read -r line; do case $line in *'it went wrong'*) ` +
+		`line=$(printf %s "$line" | sed "s|it went wrong|$(cat "$NOTE" 2>&1 >/dev/null)|");; esac; ` +
+		`printf '%s\n' "$line"; done`
 )
 
 func TestAllowConfinedAndMendAFailedStart(t *testing.T) {
@@ -75,7 +79,7 @@ func TestCommandsSayHowToGrantWhatWasRefused(t *testing.T) {
 	}{
 		"list":  {script: readsAtStart, args: []string{"mcp", "list"}},
 		"tools": {script: readsAtStart, args: []string{"mcp", "tools", "s"}},
-		"call":  {script: readsInACall, args: []string{"mcp", "call", "s", "fail"}},
+		"call":  {script: saysSoInItsResult, args: []string{"mcp", "call", "s", "fail"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newMachine(t)
