@@ -65,7 +65,7 @@ func (a *activeCalls) finish(call *activeCall) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	delete(a.all, call)
-	if call.ctx.Err() != nil {
+	if call.ctx.Err() != nil && !call.caller.isRoutine {
 		a.forgetOldCancellations()
 		a.lastCancelled[call.callerID()] = time.Now()
 	}
@@ -88,8 +88,8 @@ func (a *activeCalls) assignQuestion(ctx context.Context) (candidates []*activeC
 		return []*activeCall{call}, call
 	}
 	a.forgetOldCancellations()
-	candidates = slices.Collect(maps.Keys(a.all))
-	if len(candidates) == 0 || a.countCallers() > 1 {
+	candidates = a.mayBeAsking()
+	if len(candidates) == 0 || a.countCallers(candidates) > 1 {
 		return candidates, nil
 	}
 	owner = slices.MinFunc(candidates, likelierToAsk)
@@ -97,13 +97,23 @@ func (a *activeCalls) assignQuestion(ctx context.Context) (candidates []*activeC
 	return candidates, owner
 }
 
-// countCallers counts those for whom the server may be working, which includes any who cancelled a call lately.
-func (a *activeCalls) countCallers() int {
+// mayBeAsking leaves out the routine requests, unless there are no others.
+func (a *activeCalls) mayBeAsking() []*activeCall {
+	all := slices.Collect(maps.Keys(a.all))
+	others := slices.DeleteFunc(slices.Clone(all), func(call *activeCall) bool { return call.caller.isRoutine })
+	if len(others) == 0 {
+		return all
+	}
+	return others
+}
+
+// countCallers counts the callers of some calls, together with any who cancelled a call lately.
+func (a *activeCalls) countCallers(calls []*activeCall) int {
 	callers := map[callerID]bool{}
 	for id := range a.lastCancelled {
 		callers[id] = true
 	}
-	for call := range a.all {
+	for _, call := range calls {
 		callers[call.callerID()] = true
 	}
 	return len(callers)

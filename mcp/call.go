@@ -30,6 +30,14 @@ type Caller struct {
 	Logs *LogListener
 	// Began is for a caller that has waited for the server before its call. The record of the call counts from then.
 	Began time.Time
+
+	// isRoutine marks a list, a completion or a subscription, for which a server seldom needs to ask anything.
+	isRoutine bool
+}
+
+func (c Caller) routine() Caller {
+	c.isRoutine = true
+	return c
 }
 
 // call is Call without the record of it. It also reports whether the call got as far as the server's link.
@@ -136,7 +144,7 @@ func (h *Hub) Resources(ctx context.Context, caller Caller, server string) ([]to
 	if isIdle || err != nil {
 		return listings, err
 	}
-	return query(ctx, h, caller, server, (*link.Link).Resources)
+	return query(ctx, h, caller.routine(), server, (*link.Link).Resources)
 }
 
 // Prompts lists a server's prompts. Those of an idle server come from memory.
@@ -145,14 +153,14 @@ func (h *Hub) Prompts(ctx context.Context, caller Caller, server string) ([]tool
 	if isIdle || err != nil {
 		return listings, err
 	}
-	return query(ctx, h, caller, server, (*link.Link).Prompts)
+	return query(ctx, h, caller.routine(), server, (*link.Link).Prompts)
 }
 
 // Complete suggests values for one argument of a prompt or a template.
 func (h *Hub) Complete(
 	ctx context.Context, caller Caller, server string, listing tool.Listing, argument string, values map[string]string,
 ) (tool.Suggestions, error) {
-	return query(ctx, h, caller, server, func(l *link.Link, ctx context.Context) (tool.Suggestions, error) {
+	return query(ctx, h, caller.routine(), server, func(l *link.Link, ctx context.Context) (tool.Suggestions, error) {
 		return l.Complete(ctx, listing, argument, values)
 	})
 }
@@ -163,7 +171,7 @@ func (h *Hub) Follow(ctx context.Context, caller Caller, server, uri string, fol
 	if err != nil {
 		return err
 	}
-	err = s.request(ctx, caller, resendAlways, func(ctx context.Context, conn connection) error {
+	err = s.request(ctx, caller.routine(), resendAlways, func(ctx context.Context, conn connection) error {
 		return s.follow(ctx, conn.link, uri, follow)
 	})
 	s.update(func(state *State) {

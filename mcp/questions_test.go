@@ -28,3 +28,27 @@ func TestAQuestionGoesToNoCallerWhileAnothersCancelledCallMayRun(t *testing.T) {
 	Fails(t, err, "canceled")
 	Contains(t, ask(), "decline")
 }
+
+func TestAnothersListKeepsNoQuestionFromItsCaller(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	w.Servers(UserFile, "s", Stdio("-prompts-after", w.Path("never")))
+	work := w.Start(live())
+	accept := func(context.Context, tool.Question) tool.Answer { return tool.Answer{Action: tool.Accept} }
+	ask := func() string {
+		result, err := work.Hub.Call(Context(t), mcp.Caller{Session: "b", Ask: accept}, "s", "ask", "{}")
+		Must(t, err)
+		return result.String()
+	}
+	ctx, cancel := context.WithCancel(Context(t))
+	listed := make(chan error)
+	go func() {
+		_, err := work.Hub.Prompts(ctx, mcp.Caller{Session: "a", Tag: "list"}, "s")
+		listed <- err
+	}()
+	Eventually(t, "the request", func() bool { return len(work.Hub.Tagged("s", "list")) > 0 })
+	Contains(t, ask(), "accept")
+	cancel()
+	Fails(t, <-listed, "canceled")
+	Contains(t, ask(), "accept")
+}

@@ -73,7 +73,7 @@ func (h *Hub) Subscribe(
 
 	added := &subscriber{uri: uri, updated: updated}
 	isFirst := !present.has(uri)
-	err = s.request(ctx, caller, resendAlways, func(ctx context.Context, conn connection) error {
+	err = s.request(ctx, caller.routine(), resendAlways, func(ctx context.Context, conn connection) error {
 		// An update may come before the reply does.
 		present.all.add(added)
 		if !isFirst {

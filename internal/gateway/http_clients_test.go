@@ -54,12 +54,16 @@ func (l listening) whoami(session string) httpReply {
 	return send(l.t, l.request(http.MethodPost, session, requestFrame(1, "tools/call", `{"name":"a_whoami"}`)))
 }
 
-func (l listening) whoamiWithoutSession(query string) httpReply {
-	request := newPost(l.t, l.url+query, requestFrame(1, "tools/call", `{"name":"a_whoami",`+modernMeta+`}`))
+func (l listening) callWithoutSession(query, params string) *http.Request {
+	request := newPost(l.t, l.url+query, requestFrame(1, "tools/call", params))
 	request.Header.Set("Mcp-Protocol-Version", "2026-07-28")
 	request.Header.Set("Mcp-Method", "tools/call")
-	request.Header.Set("Mcp-Name", "a_whoami")
-	return send(l.t, request)
+	request.Header.Set("Mcp-Name", gjson.Get(params, "name").Str)
+	return request
+}
+
+func (l listening) whoamiWithoutSession(query string) httpReply {
+	return send(l.t, l.callWithoutSession(query, `{"name":"a_whoami",`+modernMeta+`}`))
 }
 
 func (l listening) pid(reply httpReply) int {
@@ -124,6 +128,17 @@ func TestARequestOfNoKnownClientStartsNothing(t *testing.T) {
 		})
 	}
 	Equal(t, len(l.work.Hub.Branches()), 0)
+}
+
+func TestAClientWithNoSessionIsAskedWhileItHasAnotherCall(t *testing.T) {
+	l := listenWithLimits(t, defaultClientLimits())
+	const sleep = `{"name":"a_sleep","arguments":{"ms":60000},"_meta":{"progressToken":1,`
+	params := sleep + strings.TrimPrefix(modernMeta, `"_meta":{`) + `}`
+	sleeping, err := http.DefaultClient.Do(l.callWithoutSession("?client=one", params))
+	Must(t, err)
+	defer sleeping.Body.Close()
+	asking := l.callWithoutSession("?client=one", `{"name":"a_ask",`+modernMeta+`}`)
+	Contains(t, send(t, asking).body, "input_required")
 }
 
 func TestEndingASessionStopsOnlyItsServers(t *testing.T) {

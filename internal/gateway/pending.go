@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"time"
@@ -105,9 +104,7 @@ func (g *Gateway) callerFor(from client, pending *pendingRequest) mcp.Caller {
 		}
 		return g.hub.Ask(ctx, question)
 	}
-	// A request with no session may be anyone's, so it gets a session that no other request shares.
-	session := cmp.Or(from.session, rand.Text())
-	return mcp.Caller{Label: from.name, Session: session, Ask: ask}
+	return mcp.Caller{Label: from.name, Session: from.session, Ask: ask}
 }
 
 // awaitReply passes on the server's progress, logs and questions, until there is a reply for this exchange.
