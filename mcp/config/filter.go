@@ -1,6 +1,9 @@
 package config
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Filter narrows a server's tools. Exclude applies after Include, and an empty list does nothing.
 type Filter struct {
@@ -32,8 +35,9 @@ func (f Filter) Apply(server string, tools []string) (matches []Match, unmatched
 type Matcher struct {
 	server string
 	tools  []string
-	// prefixed holds each tool's name as {server}_{tool}, once a filter has needed it.
+	// prefixed holds each tool's name as {server}_{tool}, and joined all of those, once a filter has needed them.
 	prefixed []string
+	joined   string
 	globs    map[string]*triedGlob
 	matches  []Match
 }
@@ -83,8 +87,8 @@ type triedGlob struct {
 type globOutcome uint8
 
 const (
-	untried globOutcome = iota
-	matchesNeither
+	matchesNeither globOutcome = iota
+	untried
 	matchesBare
 	matchesPrefixed
 )
@@ -95,6 +99,7 @@ func (m *Matcher) compile(entries []string, earlier map[string]*triedGlob) *patt
 		for i, name := range m.tools {
 			m.prefixed[i] = m.server + "_" + name
 		}
+		m.joined = strings.Join(m.prefixed, "")
 	}
 	p := &patterns{entries: entries, literals: make(map[string]bool, len(entries))}
 	for _, entry := range entries {
@@ -104,12 +109,34 @@ func (m *Matcher) compile(entries []string, earlier map[string]*triedGlob) *patt
 		}
 		tried := earlier[entry]
 		if tried == nil {
-			tried = &triedGlob{glob: compileGlob(entry), outcomes: make([]globOutcome, len(m.tools))}
+			tried = m.ruleOut(compileGlob(entry))
 		}
 		m.globs[entry] = tried
 		p.globs = append(p.globs, globEntry{triedGlob: tried, text: entry})
 	}
 	return p
+}
+
+// ruleOut leaves untried only the tools whose name holds the glob's literal. One search through all the names is much
+// faster than a search in each.
+func (m *Matcher) ruleOut(g glob) *triedGlob {
+	tried := &triedGlob{glob: g, outcomes: make([]globOutcome, len(m.tools))}
+	start := 0
+	next := -1
+	for i, name := range m.prefixed {
+		if next < start {
+			distance := strings.Index(m.joined[start:], g.literal)
+			if distance < 0 {
+				break
+			}
+			next = start + distance
+		}
+		start += len(name)
+		if next < start {
+			tried.outcomes[i] = untried
+		}
+	}
+	return tried
 }
 
 // find returns the entry that matches a tool by either of its names. A literal wins over a glob, and an earlier glob

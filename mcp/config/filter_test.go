@@ -2,6 +2,7 @@ package config_test
 
 import (
 	"math/rand/v2"
+	"path"
 	"reflect"
 	"regexp"
 	"slices"
@@ -98,5 +99,19 @@ func TestAMatcherDecidesAsAFreshFilterWouldWhateverCameBefore(t *testing.T) {
 		wantMatches, wantUnmatched := filter.Apply("fs", tools)
 		Equal(t, matches, wantMatches)
 		Equal(t, unmatched, wantUnmatched)
+	}
+}
+
+func TestAGlobDecidesOnEachToolAsIfItWereAlone(t *testing.T) {
+	tools := []string{"af", "b", "", "fs_a", "aab", "ba", "s_b"}
+	for _, entry := range []string{"*", "a*", "*a", "*ff*", "*fs_*", "*s_b", "?", "*af*", "fs_?", "*bfs*"} {
+		filter := config.Filter{Include: []string{entry}}
+		together, _ := filter.Apply("fs", tools)
+		for i, name := range tools {
+			bare, _ := path.Match(entry, name)
+			prefixed, _ := path.Match(entry, "fs_"+name)
+			Equal(t, together[i].Kept, bare || prefixed)
+			Equal(t, together[i].ViaPrefix, prefixed && !bare)
+		}
 	}
 }
