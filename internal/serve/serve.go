@@ -84,11 +84,13 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) error {
 	return newServer(opts).serve(ctx, listener)
 }
 
+// newServer must be followed by serve, which ends its eraser.
 func newServer(opts Options) *server {
 	return &server{
 		Options:  opts,
 		runSlots: make(chan struct{}, opts.MaxRuns),
 		entrance: make(chan struct{}, max(minEntrance, opts.Store.Connections())),
+		eraser:   startEraser(opts.Store.Erase),
 	}
 }
 
@@ -96,7 +98,6 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	runContext, cancelRuns := context.WithCancelCause(context.Background())
 	defer cancelRuns(nil)
 	s.runContext = runContext
-	s.eraser = startEraser(s.Store.Erase)
 	defer s.eraser.stop()
 	stopMonitoring := s.startMonitoring()
 	defer stopMonitoring()

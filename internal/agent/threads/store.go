@@ -1,8 +1,8 @@
 // Package threads stores conversations step by step, in SQLite or PostgreSQL, through the same SQL.
 //
-// A Thread is the header of a conversation, and its Steps are only ever appended. A run takes a Lease on the thread
-// before it appends, so that processes can share a Store. Load adds the steps up into a State, which is all that the
-// agent needs to go on after a pause or a crash.
+// A Thread is the header of a conversation, and its Steps are only ever appended, even those that begin a branch.
+// A run takes a Lease on the thread before it appends, so that processes can share a Store. Load adds the steps up
+// into a State, which is all that the agent needs to go on after a pause or a crash.
 package threads
 
 import (
