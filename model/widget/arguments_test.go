@@ -149,6 +149,18 @@ func TestWrongTextSurvivesTheJSONViewAndADraft(t *testing.T) {
 	}
 }
 
+func TestUntouchedDefaultsFollowAChangedSchema(t *testing.T) {
+	old := widget.NewArguments(`{"properties": {"typed": {"default": 1}, "erased": {"default": 1},
+		"changed": {"default": 1}, "gone": {"default": 1}}}`)
+	press(&old, "0 tab backspace")
+	now := widget.NewArguments(`{"properties": {"typed": {"default": 2}, "erased": {"default": 2},
+		"changed": {"default": 2}, "added": {"default": 2}}}`)
+	now.Restore(old.Draft())
+	Contains(t, press(&now, ""), "› typed")
+	sent, _ := now.Submit()
+	Equal(t, sent, `{"typed":10,"changed":2,"added":2}`)
+}
+
 func BenchmarkFormOf500NestedFields(b *testing.B) {
 	objectOf := func(count int, property string) string {
 		var properties jsontext.Object
