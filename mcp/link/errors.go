@@ -44,6 +44,10 @@ func (e *RPCError) Error() string {
 		return e.describeLinks(links)
 	}
 	data := redact.Shorten(e.Data, maxQuotedDataBytes)
+	if data == `""` {
+		// The Python SDK sends this where it has nothing to add.
+		data = ""
+	}
 	if e.Code == 0 {
 		// The server gave no code.
 		return strings.TrimSpace(e.Message + " " + data)

@@ -209,6 +209,7 @@ func TestResultIsReadAsTheServerMeantIt(t *testing.T) {
 func TestErrorOfAnyShapeIsShownInTheServersWords(t *testing.T) {
 	tests := map[string]struct{ failure, want string }{
 		"exact data":        {failure: `{"code":7,"message":"no","data":1.50}`, want: "no (error 7) 1.50"},
+		"empty data":        {failure: `{"code":7,"message":"no","data":""}`, want: "no (error 7)"},
 		"a string":          {failure: `"no key"`, want: "no key"},
 		"a quoted code":     {failure: `{"code":"-32602","message":"no"}`, want: "no (error -32602)"},
 		"a word for a code": {failure: `{"code":"E_KEY","message":"no"}`, want: "no (E_KEY)"},
