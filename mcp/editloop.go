@@ -17,9 +17,11 @@ type Watch struct {
 	Paths, Cause string
 	// Pending means that the server has not worked since its source last changed.
 	Pending bool
-	// Round counts the restarts whose tools were compared. Changes is what the latest one found.
+	// Round counts the restarts that worked. Changes is how the tools differed after the latest one.
 	Round   int
 	Changes []changes.Change
+	// IsFirstStart means that the server had never worked before that restart, so there was nothing to compare.
+	IsFirstStart bool
 	// Settled is when the server last connected or failed.
 	Settled time.Time
 	// Warning says which changes will be missed, if any will.
@@ -33,6 +35,9 @@ type editLoop struct {
 	mu           sync.Mutex
 	hasConnected bool
 	hasRestarted bool
+	// hasFailed means that the server has failed since it last connected or its source changed. cameByRetry is what
+	// that was when it last connected.
+	hasFailed, cameByRetry bool
 	// first holds the definitions from before the first restart, by name. No edit in this run explains those.
 	first map[string]string
 	// latest is the last list that worked, and previous the one that it is compared with.
@@ -69,7 +74,9 @@ func (h *Hub) SourceChanged(name, cause string) {
 	s.pinning.Lock()
 	defer s.pinning.Unlock()
 	s.journal.Print(journal.Patchbay, cause+" changed; restarting")
-	s.loop.Load().publish(func(watch *Watch) {
+	loop := s.loop.Load()
+	loop.publish(func(watch *Watch) {
+		loop.hasFailed = false
 		watch.Cause = cause
 		watch.Pending = true
 	})
@@ -114,11 +121,18 @@ func (l *editLoop) connected(tools []tool.Definition) []changes.Change {
 		} else {
 			l.latest = tools
 		}
-		if watch.Pending && l.hasConnected || len(found) > 0 {
-			l.previous = l.latest
+		if watch.Pending || len(found) > 0 {
 			watch.Round++
+		}
+		// A retry may run an edit before the news of it comes. The restart for that edit then finds nothing more.
+		repeatsRetry := watch.Pending && l.cameByRetry && len(found) == 0
+		if !repeatsRetry && (watch.Pending || len(found) > 0 || !l.hasConnected) {
+			l.previous = l.latest
+			watch.IsFirstStart = !l.hasConnected
 			watch.Changes = found
 		}
+		l.cameByRetry = l.hasFailed
+		l.hasFailed = false
 		if !watch.Pending && len(found) > 0 {
 			watch.Cause = ""
 		}
@@ -152,7 +166,10 @@ func (l *editLoop) setLatest(tools []tool.Definition) {
 }
 
 func (l *editLoop) failed() {
-	l.publish(func(watch *Watch) { watch.Settled = time.Now() })
+	l.publish(func(watch *Watch) {
+		l.hasFailed = true
+		watch.Settled = time.Now()
+	})
 }
 
 // takeEdited moves out of drifts the tools that have changed since the watch began, and returns them.

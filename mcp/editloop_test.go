@@ -1,9 +1,14 @@
 package mcp_test
 
 import (
+	"os"
+	"runtime"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	. "patchbay/internal/test/kit"
+	"patchbay/internal/text/jsontext"
 	"patchbay/internal/workspace"
 	"patchbay/mcp"
 )
@@ -55,4 +60,30 @@ func TestAnEditDoesNotMakeAToolCountAsReadOnly(t *testing.T) {
 	server := UntilStatus(t, work, "s", mcp.OK)
 	Equal(t, len(server.Catalog.Edited), 1)
 	Equal(t, server.ReadOnly("a"), false)
+}
+
+func TestChangesThatARetryFoundOutlastTheRestartForTheirEdit(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	if runtime.GOOS == "windows" {
+		t.Skip("The server starts through a shell.")
+	}
+	// The server fails to start while its file of tools is missing.
+	server := gjson.Parse(Stdio("-tool-file", w.Path("tools.json")))
+	args := []string{"-c", `test -f "$0" && exec "$@"`, w.Path("tools.json"), server.Get("command").Str}
+	args = append(args, jsontext.Strings(server.Get("args"))...)
+	w.Servers(UserFile, "s", `{"command": "sh", "args": `+jsontext.List(args)+`}`)
+	w.Write("tools.json", `[{"name":"a"}]`)
+	work := w.Start(workspace.Options{})
+	work.Hub.Watch("s", "tools.json")
+	Must(t, os.Remove(w.Path("tools.json")))
+	work.Hub.SourceChanged("s", "tools.json")
+	UntilStatus(t, work, "s", mcp.Failed)
+
+	w.Write("tools.json", `[{"name":"a"},{"name":"b"}]`)
+	Must(t, work.Hub.Restart(Context(t), "s"))
+	work.Hub.SourceChanged("s", "tools.json")
+	Equal(t, len(UntilStatus(t, work, "s", mcp.OK).Watch.Changes), 1)
+	work.Hub.SourceChanged("s", "tools.json")
+	Equal(t, len(UntilStatus(t, work, "s", mcp.OK).Watch.Changes), 0)
 }

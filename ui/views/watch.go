@@ -51,6 +51,8 @@ func WatchNews(server *workspace.Server) string {
 		return "It did not start after the change to " + watch.Cause + ". The next save tries again."
 	case watch.Round == 0:
 		return "Watching " + watch.Paths
+	case watch.IsFirstStart:
+		return "Started after the change to " + watch.Cause + "."
 	case len(watch.Changes) == 0:
 		return restarted + ": its tools are the same."
 	}
