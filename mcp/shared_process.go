@@ -30,14 +30,14 @@ type sharedUse struct {
 	calledPID int
 }
 
-// BeginRestart is Reconnect that also restarts the shared process in use. A server that is down only connects again,
-// since another client may have started a process meanwhile.
+// BeginRestart is Reconnect that also restarts the shared process that is in use or starting. A server that is down
+// only connects again, since another client may have started a process meanwhile.
 func (h *Hub) BeginRestart(name string) {
 	s, err := h.find(name)
 	if err != nil {
 		return
 	}
-	if _, phase := s.current(); phase == phaseConnected {
+	if current, phase := s.current(); phase == phaseConnected || current.state.Status == Connecting {
 		s.restart()
 	} else {
 		s.reconnect()
