@@ -19,7 +19,11 @@ func TestInputPastALimitIsRefusedWithTheLimit(t *testing.T) {
 		"many", Stdio("-tools", "50001"),
 		"paged", Stdio("-tools", "10001", "-page", "1"),
 		"big", Stdio())
-	work := w.Start(workspace.Options{})
+	// Ten thousand pages can outlast the usual limits on a busy machine.
+	w.Write(Settings, "[patchbay]\nconnect_timeout = 300\n")
+	work := w.Open(workspace.Options{})
+	work.Start()
+	Must(t, work.Hub.Settle(t.Context()))
 	wantWarnings := map[string]string{
 		"deep":  "deeper than 100 levels",
 		"many":  "only the first 50000 tools",
