@@ -17,6 +17,7 @@ linters:
     rules:
       - {path: "mcp/|internal/gateway/", text: "SA1019", linters: [staticcheck]} # the older protocol revisions need mcp-go's deprecated calls
       - {path: internal/cli/build.go, linters: [gochecknoglobals]} # only the linker sets them
+      - {source: '= sync\.OnceValue\(', linters: [gochecknoglobals]} # a constant that is built at its first use
       - {path: internal/sys/confine/launcher_linux.go, linters: [gochecknoinits]} # only init runs on one locked thread, before main
   settings:
     lll:

@@ -38,8 +38,6 @@ func render(source string, width int, colors *highlighter) []ui.Line {
 
 // sharedParser is built at its first use, and never changes after that. Building one costs more than parsing a row of
 // a list. It leaves the definition of a link as a paragraph, so that it is shown.
-//
-//nolint:gochecknoglobals // It holds no state from one text to the next.
 var sharedParser = sync.OnceValue(func() parser.Parser {
 	return parser.NewParser(
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
