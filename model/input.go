@@ -21,6 +21,11 @@ type confirmation struct {
 // shortcuts lists the keys that work now: those of the screen in view, and those of the root.
 func (m *Model) shortcuts() (own, root []keys.Shortcut) {
 	root = keys.Hidden(keys.Interrupt, keys.Suspend)
+	// Keys that are typed before the window's size is known are meant for the first frame.
+	if m.size != (ui.Size{}) && !m.fitsWindow() {
+		// No key may approve or change what the person cannot see.
+		return nil, root
+	}
 	d := m.dialogInView()
 	if d != nil && d.guard.up {
 		return nil, root

@@ -116,6 +116,18 @@ func TestWhenAnUnaskedDialogTakesAKey(t *testing.T) {
 	}
 }
 
+func TestAWindowThatIsTooSmallToShowADialogDoesNotAnswerIt(t *testing.T) {
+	r := newRoot(t)
+	taken := r.interruptWithAsker()
+	r.pause().Update(tea.WindowSizeMsg{Width: 100, Height: minHeight - 1})
+	r.sees("needs at least").press("y a enter")
+	Equal(t, *taken, nil)
+
+	r.Update(tea.WindowSizeMsg{Width: 100, Height: minHeight})
+	r.pause().press("y")
+	Equal(t, *taken, []keys.Action{keys.Approve})
+}
+
 func TestTheEndOfAnEarlierPauseDoesNotCount(t *testing.T) {
 	r := newRoot(t)
 	taken := r.interruptWithAsker()

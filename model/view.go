@@ -29,6 +29,9 @@ func (m *Model) window() ui.Size {
 	return ui.Size{Width: max(m.size.Width, minWidth), Height: max(m.size.Height, minHeight)}
 }
 
+// fitsWindow reports whether the window is large enough to show a screen.
+func (m *Model) fitsWindow() bool { return m.size.Width >= minWidth && m.size.Height >= minHeight }
+
 // bodySize returns the room between the header and the footer.
 func (m *Model) bodySize() ui.Size {
 	return m.window().Shorter(headerRows + len(m.footerMessages()) + footerRows)
@@ -61,7 +64,7 @@ func (m *Model) View() tea.View {
 }
 
 func (m *Model) lines() []ui.Line {
-	if m.size.Width < minWidth || m.size.Height < minHeight {
+	if !m.fitsWindow() {
 		advice := fmt.Sprintf("patchbay needs at least %dx%d. Enlarge the window, or press ctrl+c to quit.",
 			minWidth, minHeight)
 		return ui.Line{ui.Text(advice)}.Wrap(m.size.Width, 0)
