@@ -42,6 +42,7 @@ func newAddCommand(a *app) *cobra.Command {
 	flags.StringArrayVarP(&opts.headers, "header", "H", nil,
 		"a `'Name: value'` for a remote server; repeat it for more")
 	addMoveFlag(command, &opts.moveSecrets)
+	adviseOnUnknownFlag(command, "If it is the server's, put -- before the server's command")
 	return command
 }
 

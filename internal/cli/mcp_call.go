@@ -55,6 +55,7 @@ func newCallCommand(a *app) *cobra.Command {
 		}),
 	}
 	opts.register(command)
+	adviseOnUnknownFlag(command, "A tool's arguments are written as key=value")
 	return command
 }
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -47,8 +46,13 @@ func runDeny(console *console, consent *workspace.Consent, servers snapshotter, 
 	if err := consent.Deny(names); err != nil {
 		return err
 	}
-	for _, server := range servers.Snapshot().Servers {
-		if server.Rule == trust.Own && slices.Contains(names, server.Name) {
+	snapshot := servers.Snapshot()
+	for _, name := range names {
+		server, err := snapshot.Find(name)
+		if err != nil {
+			// Another project may have it, but a slip of the hand would leave the intended server allowed.
+			console.warn("In this project %v.", err)
+		} else if server.Rule == trust.Own {
 			console.warn("Your own server %s still runs: a denial is for projects' servers. "+
 				"`patchbay mcp disable %s` switches it off.", server.Name, server.Name)
 		}
