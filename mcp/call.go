@@ -53,6 +53,7 @@ func (h *Hub) call(ctx context.Context, caller Caller, server, name, arguments s
 	var sentAt time.Time
 	var info link.Info
 	err = s.request(ctx, caller, resendIfUnsent, func(ctx context.Context, conn connection) error {
+		s = conn.server
 		definition, err := conn.state.Catalog.Find(server, name)
 		if err != nil {
 			return err
@@ -172,6 +173,7 @@ func (h *Hub) Follow(ctx context.Context, caller Caller, server, uri string, fol
 		return err
 	}
 	err = s.request(ctx, caller.routine(), resendAlways, func(ctx context.Context, conn connection) error {
+		s = conn.server
 		return s.follow(ctx, conn.link, uri, follow)
 	})
 	s.update(func(state *State) {

@@ -203,6 +203,9 @@ func (h *Hub) Restart(ctx context.Context, name string) error {
 	}
 	s.restart()
 	_, err = s.awaitLink(ctx, false)
+	if err != nil {
+		_, err = s.trySuccessor(ctx, err)
+	}
 	return err
 }
 

@@ -117,7 +117,11 @@ func (h *Hub) idleListings(
 		changed := s.changed.Next()
 		current, phase := s.current()
 		state := current.state
+		successor, _ := h.find(name) // If the server has gone, its phase says so.
 		switch {
+		case successor != nil && successor != s:
+			s = successor
+			continue
 		case s.keepsRunning.Load():
 			return nil, false, nil
 		case state.Status == Idle && pick(state) != lists.Unknown:

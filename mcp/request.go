@@ -33,34 +33,15 @@ func (rule resendRule) allows(err error) bool {
 // sender makes one try at a request.
 type sender func(context.Context, connection) error
 
-// request waits for a link and sends under the caller's timeout. After a break it sends again, if the rule allows.
+// request waits for a link and sends. After a break it sends again, if the rule allows.
 func (s *server) request(ctx context.Context, caller Caller, rule resendRule, send sender) error {
 	ctx = link.WithOrigin(ctx, link.Origin{Caller: caller.Label, Tag: caller.Tag})
-	timeouts := s.hub.currentTimeouts()
-	caller.Timeout = cmp.Or(caller.Timeout, s.grant.Spec().Timeout, timeouts.Call)
-	if timeouts.CallIsFixed {
-		caller.Timeout = timeouts.Call
-	}
 	for sends := 1; ; sends++ {
 		conn, err := s.acquire(ctx)
 		if err != nil {
 			return err
 		}
-		if caller.Logs.wantsDebug() {
-			askForDebugLogs(ctx, conn.link)
-		}
-		call := s.calls.begin(ctx, caller)
-		waiter := link.Waiter{
-			Progress: caller.Progress,
-			Alive:    call.clock.restart,
-			Timeout:  caller.Timeout,
-			Relink:   s.workingLink,
-		}
-		err = send(link.WithWaiter(call.ctx, waiter), conn)
-		s.calls.finish(call)
-		if required, ok := errors.AsType[*auth.RequiredError](err); ok {
-			err = s.unavailable(Unauthenticated, required.Reason)
-		}
+		err = conn.sendOnce(ctx, caller, send)
 		if sends == maxSends || !rule.allows(err) {
 			return s.hub.opts.Secrets.Error(err)
 		}
@@ -68,8 +49,35 @@ func (s *server) request(ctx context.Context, caller Caller, rule resendRule, se
 	}
 }
 
+// sendOnce tracks one try at a request, under the caller's timeout.
+func (c connection) sendOnce(ctx context.Context, caller Caller, send sender) error {
+	s := c.server
+	timeouts := s.hub.currentTimeouts()
+	caller.Timeout = cmp.Or(caller.Timeout, s.grant.Spec().Timeout, timeouts.Call)
+	if timeouts.CallIsFixed {
+		caller.Timeout = timeouts.Call
+	}
+	if caller.Logs.wantsDebug() {
+		askForDebugLogs(ctx, c.link)
+	}
+	call := s.calls.begin(ctx, caller)
+	waiter := link.Waiter{
+		Progress: caller.Progress,
+		Alive:    call.clock.restart,
+		Timeout:  caller.Timeout,
+		Relink:   s.workingLink,
+	}
+	err := send(link.WithWaiter(call.ctx, waiter), c)
+	s.calls.finish(call)
+	if required, ok := errors.AsType[*auth.RequiredError](err); ok {
+		return s.unavailable(Unauthenticated, required.Reason)
+	}
+	return err
+}
+
+// workingLink never gives a successor's link, since work that has begun must not go on under another definition.
 func (s *server) workingLink(ctx context.Context) (*link.Link, error) {
-	conn, err := s.acquire(ctx)
+	conn, err := s.awaitLink(ctx, !s.grant.Spec().Retry.Off)
 	return conn.link, err
 }
 

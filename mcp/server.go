@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"sync"
 	"sync/atomic"
@@ -188,15 +189,38 @@ func (s *server) handleChange(change link.Change) {
 	})
 }
 
-// connection is a working link, with the server's state at the moment when it was handed out.
+// connection is a working link, with its server and that server's state at the moment when it was handed out.
 type connection struct {
-	link  *link.Link
-	state *State
+	server *server
+	link   *link.Link
+	state  *State
 }
 
 // acquire waits for a working link. A server that is down gets one attempt, at once.
 func (s *server) acquire(ctx context.Context) (connection, error) {
-	return s.awaitLink(ctx, !s.grant.Spec().Retry.Off)
+	conn, err := s.awaitLink(ctx, !s.grant.Spec().Retry.Off)
+	if err != nil {
+		return s.trySuccessor(ctx, err)
+	}
+	return conn, nil
+}
+
+// trySuccessor follows a wait that has failed. If a new grant has replaced the server meanwhile, the caller gets the
+// new one, as it would have a moment later.
+func (s *server) trySuccessor(ctx context.Context, failure error) (connection, error) {
+	if ctx.Err() != nil {
+		return connection{}, failure
+	}
+	successor, err := s.hub.find(s.name)
+	switch {
+	case err != nil:
+		const format = "server %q has been removed, switched off or disallowed; `patchbay mcp list` shows which"
+		return connection{}, &describedError{message: fmt.Sprintf(format, s.name), cause: failure}
+	case successor == s:
+		return connection{}, failure
+	default:
+		return successor.acquire(ctx)
+	}
 }
 
 // awaitLink waits for a working link, or until the server is down. With mayWake it first gets one more attempt.
@@ -227,7 +251,7 @@ func (s *server) awaitLink(ctx context.Context, mayWake bool) (connection, error
 func (s *server) current() (connection, phase) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return connection{link: s.link, state: s.state.Load()}, s.phase
+	return connection{server: s, link: s.link, state: s.state.Load()}, s.phase
 }
 
 // wakeIfDown asks for an attempt at once, unless someone else has just done so.

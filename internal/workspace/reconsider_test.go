@@ -15,6 +15,9 @@ func withdrawals() map[string]func(*testing.T, *workspace.Workspace) {
 	return map[string]func(*testing.T, *workspace.Workspace){
 		"denied":       func(t *testing.T, other *workspace.Workspace) { Must(t, other.Consent.Deny([]string{"s"})) },
 		"switched off": func(t *testing.T, other *workspace.Workspace) { Must(t, other.Edits.Switch("s", false)) },
+		"removed": func(t *testing.T, other *workspace.Workspace) {
+			Must(t, other.Edits.Commit(other.Edits.Removing(onlyServer(t, other).Entry)))
+		},
 		"revoked": func(t *testing.T, other *workspace.Workspace) {
 			Must(t, other.Consent.Revoke(other.Policy().Permissions()))
 		},
@@ -64,5 +67,20 @@ func TestALaterStartFollowsWhatAnotherProcessHasDecided(t *testing.T) {
 				Equal(t, len(w.Started("starts")), 1)
 			})
 		}
+	}
+}
+
+func TestALaterStartFollowsAnEdit(t *testing.T) {
+	t.Parallel()
+	for kind, begin := range laterStarts() {
+		t.Run(kind, func(t *testing.T) {
+			w := NewWorld(t)
+			w.Servers(UserFile, "s", w.Recorded("old"))
+			start := begin(t, w)
+			w.Servers(UserFile, "s", w.Recorded("new"))
+			start()
+			Equal(t, len(w.Started("old")), 1)
+			Equal(t, len(w.Started("new")) > 0, true)
+		})
 	}
 }

@@ -37,23 +37,47 @@ func (w *Workspace) Reload() {
 	}
 }
 
-// reconsider keeps a server from starting under a grant that another process has withdrawn or changed. A run that is
-// not live would never hear of that, and a live one only after a delay.
+// reconsider keeps a server from starting under a grant that another process has withdrawn or changed, or from an entry
+// that has been edited or removed. A run that is not live would never hear of that, and a live one only after a delay.
 func (w *Workspace) reconsider(name string) {
-	w.mu.Lock()
-	inForce := w.policy
-	plan, found := findPlan(w.plans, name)
-	w.mu.Unlock()
-	if !found {
-		return
-	}
-	stored, _ := readPolicy(w.Home, inForce) // The problems are reported by a reload.
-	before := planEntry(plan.entry, inForce, false)
-	now := planEntry(plan.entry, stored, false)
 	// A reload may restart other servers, which come here in turn, so it must follow a real change.
-	if before.runs() != now.runs() || before.verdict.Grant.Identity() != now.verdict.Grant.Identity() {
+	if w.isOutdated(name) {
 		w.Reload()
 	}
+}
+
+// isOutdated reports whether the files now give a server another grant than they did when they were last read.
+func (w *Workspace) isOutdated(name string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	// The files are read into a copy, so that this changes nothing. A reload reports their problems.
+	stored := &Workspace{
+		Sources:       w.Sources,
+		Home:          w.Home,
+		files:         w.files,
+		adHoc:         w.adHoc,
+		sharesNothing: w.sharesNothing,
+	}
+	stored.readConfigs()
+	stored.policy, _ = readPolicy(w.Home, w.policy)
+	return stored.grantIdentity(name) != w.grantIdentity(name)
+}
+
+// grantIdentity returns "" if the files and the policy do not let a server run. The caller holds the lock.
+func (w *Workspace) grantIdentity(name string) string {
+	var named config.File
+	for _, file := range w.filesToPlan() {
+		for _, entry := range file.Entries {
+			if entry.Name == name {
+				named.Entries = append(named.Entries, entry)
+			}
+		}
+	}
+	plan, found := findPlan(planServers([]config.File{named}, w.policy), name)
+	if !found || !plan.runs() {
+		return ""
+	}
+	return plan.verdict.Grant.Identity()
 }
 
 // needsRestart finds a server that the Hub has kept, although what its definition refers to has changed.
