@@ -57,9 +57,11 @@ func (s *server) sharedOptions() *link.Shared {
 	if !s.grant.Spec().Sharing.On {
 		return nil
 	}
+	home := s.hub.opts.Home
+	edition := shared.NewEdition(s.grant.Spec(), home)
+	client := shared.Client{Home: home, OnlyLists: !s.keepsRunning.Load(), Edition: edition}
 	s.shared.mu.Lock()
 	defer s.shared.mu.Unlock()
-	client := shared.Client{Home: s.hub.opts.Home, OnlyLists: !s.keepsRunning.Load()}
 	opts := &link.Shared{Client: client, Restart: s.shared.restartDue}
 	s.shared.restartDue = false
 	return opts

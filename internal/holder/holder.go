@@ -6,6 +6,7 @@
 package holder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -137,12 +138,15 @@ func (h *holder) join(delegation shared.Delegation, request shared.Request) *pro
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for !h.leaving {
-		p := h.find(delegation.Launch())
+		outdated := h.endOutdated(delegation.Launch(), request.Edition)
+		p := cmp.Or(h.find(delegation.Launch()), outdated)
 		if p == nil {
 			p = h.start(delegation, request.StartTimeout)
 		}
 		if p.ctx.Err() == nil {
 			p.callers++
+			p.edition = request.Edition
+			p.isOutdated = false
 			p.isWanted = p.isWanted || !request.OnlyLists
 			return p
 		}
@@ -154,12 +158,31 @@ func (h *holder) join(delegation shared.Delegation, request shared.Request) *pro
 	return nil
 }
 
+// endOutdated is for the other processes of a launch's server, which no caller will ask for again if the person has
+// changed its entry or its secrets. One that is in use ends with its last caller. It returns one that is ending, or
+// nil if there is none. The caller has locked h.mu.
+func (h *holder) endOutdated(launch shared.Launch, edition shared.Edition) *process {
+	var leaving *process
+	for _, p := range h.processes {
+		if p.launch.Name != launch.Name || p.launch.File != launch.File || p.launch.Equal(launch) {
+			continue
+		}
+		p.isOutdated = p.isOutdated || edition.Outdates(p.edition)
+		p.endIfOutdated()
+		if p.isOutdated && p.ctx.Err() != nil {
+			leaving = p
+		}
+	}
+	return leaving
+}
+
 // part counts a caller out. A caller that came for the lists may have gone on to call a tool.
 func (h *holder) part(p *process) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	p.callers--
 	p.lastUsed = time.Now()
+	p.endIfOutdated()
 	if p.callers == 0 && !p.isWanted && !p.hub.WasCalled(p.launch.Name) {
 		p.end(ending{reason: "it was only listed"})
 	}

@@ -59,6 +59,9 @@ type process struct {
 	lastUsed time.Time
 	// isWanted means that some caller has come for more than the lists.
 	isWanted bool
+	// edition is that of its latest caller, and isOutdated means that its server has had a caller with another since.
+	edition    shared.Edition
+	isOutdated bool
 }
 
 func (h *holder) newProcess(delegation shared.Delegation) *process {
@@ -89,6 +92,13 @@ func (h *holder) newProcess(delegation shared.Delegation) *process {
 
 // end does nothing to a process that is ending already.
 func (p *process) end(why ending) { p.cancel(why) }
+
+// endIfOutdated spares a process that is in use. The caller has locked holder.mu.
+func (p *process) endIfOutdated() {
+	if p.isOutdated && p.callers == 0 {
+		p.end(ending{reason: "its settings have changed", asked: true})
+	}
+}
 
 // ending waits until the process must end, and says why.
 func (p *process) ending() ending {

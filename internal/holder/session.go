@@ -110,7 +110,7 @@ func (h *holder) differencesFromNamesake(p *process) []string {
 		if other == p {
 			break
 		}
-		if other.launch.Name != p.launch.Name {
+		if other.launch.Name != p.launch.Name || other.isOutdated {
 			continue
 		}
 		if differences := p.launch.Differences(other.launch); fewest == nil || len(differences) < len(fewest) {

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"patchbay/internal/settings"
-	"patchbay/internal/text/jsontext"
-	"patchbay/internal/text/textfile"
 	"patchbay/mcp"
 	"patchbay/mcp/config"
 	"patchbay/trust"
@@ -151,18 +149,4 @@ func StatusOf(verdict trust.Verdict) mcp.Status {
 // emptyState is the state of a server that the Hub does not have.
 func emptyState(entry config.Entry, status mcp.Status) *mcp.State {
 	return &mcp.State{Name: entry.Name, Status: status, Catalog: &mcp.Catalog{Filter: entry.Filter}}
-}
-
-// digestInputs changes when a variable or the envFile that an entry uses does.
-func digestInputs(entry config.Entry, env settings.Env) string {
-	var inputs []string
-	for _, reference := range entry.References() {
-		value, set := env.Lookup(reference.Variable)
-		inputs = append(inputs, fmt.Sprint(set, value), env.SealedVersion(reference.Variable))
-	}
-	if entry.EnvFile != "" {
-		text, _ := textfile.Read(entry.EnvFilePath(env)) // If it cannot be read, the server says so when it starts.
-		inputs = append(inputs, text)
-	}
-	return jsontext.Digest(jsontext.List(inputs))
 }

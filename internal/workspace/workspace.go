@@ -227,7 +227,7 @@ func (w *Workspace) replan() {
 	w.plans = planServers(w.filesToPlan(), w.policy)
 	for i, plan := range w.plans {
 		if w.live && plan.runs() {
-			w.plans[i].inputs = digestInputs(plan.entry, w.policy.Settings.Env)
+			w.plans[i].inputs = plan.entry.DigestInputs(w.policy.Settings.Env)
 		}
 		// While config.toml cannot be read no project server starts, but a save that is half done must not stop one.
 		if plan.review == nil || plan.review.Rule != trust.Unreadable {

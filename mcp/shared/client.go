@@ -55,6 +55,8 @@ type Client struct {
 	// OnlyLists means that the caller attaches only to take the lists. A process that has had no other kind of caller,
 	// and no call, ends when the last of them leaves.
 	OnlyLists bool
+	// Edition is that of the server which the caller attaches to. Its processes of other editions end once unused.
+	Edition Edition
 }
 
 // Socket returns the path at which the holder listens.
@@ -68,6 +70,7 @@ func (c Client) Attach(ctx context.Context, launch Launch, log func(LogLine)) (*
 		return nil, err
 	}
 	request.OnlyLists = c.OnlyLists
+	request.Edition = c.Edition
 	for attempt := 1; ; attempt++ {
 		session, err := c.attachOnce(ctx, request)
 		if err == nil {

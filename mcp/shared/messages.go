@@ -33,6 +33,8 @@ type Request struct {
 	StartTimeout time.Duration `json:"startTimeout,omitempty"`
 	// OnlyLists is that of the Client.
 	OnlyLists bool `json:"onlyLists,omitempty"`
+	// Edition is that of the Client.
+	Edition Edition `json:"edition,omitzero"`
 }
 
 // Reply is the first line from the holder.
