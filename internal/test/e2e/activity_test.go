@@ -56,7 +56,7 @@ func TestActivityRecordsEveryFace(t *testing.T) {
 	term, entry := m.listening()
 	Contains(t, postCall(entry, "s_say", arguments), "private words")
 	m.awaitRecordedCall("my-editor s say ok")
-	term.tool("whoami")
+	term.sees("Loaded 15").tool("whoami")
 	term.press(enter)
 	m.awaitRecordedCall("panel s whoami ok")
 	m.chat("--allow-tool", "*").say("s_say " + arguments).sees("Results:")
