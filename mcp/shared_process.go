@@ -70,6 +70,8 @@ func (s *server) sharedOptions() *link.Shared {
 // followSharedEnd deals with the ends of a shared process that are no failure, and reports whether err is one.
 func (s *supervisor) followSharedEnd(attempt context.Context, err error) bool {
 	end, ended := errors.AsType[*shared.EndError](err)
+	// A run that is not live never tries again unasked, so it would lose the server for good.
+	waitsForRequest := s.hub.opts.OnDemand || !s.hub.opts.Live
 	switch {
 	case !ended:
 		return false
@@ -77,7 +79,7 @@ func (s *supervisor) followSharedEnd(attempt context.Context, err error) bool {
 		s.journal.Print(journal.Patchbay, "another client has restarted it")
 		notify.Poke(s.connectNow)
 		return true
-	case (end.Stopped || end.HolderGone) && s.hub.opts.OnDemand:
+	case (end.Stopped || end.HolderGone || end.Restarted) && waitsForRequest:
 		return s.idleUntilNextRequest(attempt, end)
 	}
 	return false

@@ -38,7 +38,7 @@ func Servers(snapshot *workspace.Snapshot, hub Hub, reserved []string) []Server 
 			continue
 		}
 		server := Server{Name: source.Name, Transport: string(source.Transport()), Tools: toolsOf[source.Name]}
-		if source.Status != mcp.OK {
+		if !source.Status.Offers() {
 			server.Down = string(source.Status)
 		}
 		if len(server.Tools) > 0 {
@@ -56,7 +56,7 @@ func Servers(snapshot *workspace.Snapshot, hub Hub, reserved []string) []Server 
 // isShownToModel is false for a server that was not allowed to start, since a repository may have chosen its name.
 func isShownToModel(server *workspace.Server) bool {
 	switch server.Status {
-	case mcp.OK, mcp.Connecting, mcp.Failed, mcp.Unauthenticated:
+	case mcp.OK, mcp.Idle, mcp.Connecting, mcp.Failed, mcp.Unauthenticated:
 		return config.ValidName(server.Name)
 	}
 	return false
