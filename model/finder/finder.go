@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"patchbay/internal/workspace"
+	"patchbay/mcp"
 	"patchbay/mcp/tool"
 	"patchbay/model/keys"
 	"patchbay/model/screen"
@@ -17,19 +18,37 @@ import (
 	"patchbay/ui/views"
 )
 
-// Model is the dialog. It searches the tools as they were when it opened.
+// Model is the dialog.
 type Model struct {
-	items   *toolItems
-	browser widget.Browser
-	size    ui.Size
+	// catalogs are those that the items were made from.
+	catalogs []*mcp.Catalog
+	items    *toolItems
+	browser  widget.Browser
+	size     ui.Size
 }
 
 // New returns the dialog, with the focus in its search.
 func New(snapshot *workspace.Snapshot) Model {
-	m := Model{items: newToolItems(snapshot)}
-	m.browser.Load(m.items, "No server has a tool yet.", "Press esc to go back.")
+	var m Model
+	m.load(snapshot)
 	m.browser.Act(keys.Search)
 	return m
+}
+
+// load lists the tools anew only if some have changed, since a snapshot also comes with each line of a log.
+func (m *Model) load(snapshot *workspace.Snapshot) {
+	var catalogs []*mcp.Catalog
+	for _, server := range snapshot.Servers {
+		if len(server.Catalog.Enabled) > 0 {
+			catalogs = append(catalogs, server.Catalog)
+		}
+	}
+	if m.items != nil && slices.Equal(catalogs, m.catalogs) {
+		return
+	}
+	m.catalogs = catalogs
+	m.items = newToolItems(snapshot)
+	m.browser.Load(m.items, "No server has a tool yet.", "Press esc to go back.")
 }
 
 // Title implements screen.Screen.
@@ -50,6 +69,8 @@ func (m Model) WheelAction(wheel screen.Wheel) keys.Action { return m.browser.Wh
 func (m Model) Update(msg tea.Msg) (screen.Screen, screen.Effects) {
 	var effects screen.Effects
 	switch msg := msg.(type) {
+	case screen.Refresh:
+		m.load(msg.Snapshot)
 	case screen.Resize:
 		m.size = msg.Size
 	case screen.Typed:

@@ -28,3 +28,13 @@ func TestEnterDoesNothingWhileNothingMatches(t *testing.T) {
 	Equal(t, panel.HasRequested[screen.Close](d), false)
 	d.Press("backspace", "backspace").Sees("2 of 2")
 }
+
+func TestASearchFindsToolsThatArriveWhileItIsOpen(t *testing.T) {
+	empty := panel.Snapshot()
+	d := panel.Drive(t, empty, finder.New(empty), nil).Type("sql")
+	late := panel.Server("db",
+		panel.Tool(`{"name": "ping"}`),
+		panel.Tool(`{"name": "query", "description": "Runs SQL."}`))
+	d.Send(screen.Refresh{Snapshot: panel.Snapshot(late)}).Sees("1 of 2").Press("enter")
+	Equal(t, panel.Requested[screen.ShowTool](d), screen.ShowTool{Server: "db", Tool: "query"})
+}
