@@ -19,11 +19,14 @@ import (
 	. "patchbay/internal/test/kit"
 )
 
+// commandTimeLimit lets a panel, a gateway, a server or a request to it outlast several waits of a test.
+const commandTimeLimit = 4 * WaitLimit
+
 // machine is a World in which patchbay is installed.
 type machine struct {
 	*World
 	binary string
-	// timeLimit is how long a command may live, if that is longer than WaitLimit.
+	// timeLimit is how long a command may live, if that is longer than commandTimeLimit.
 	timeLimit time.Duration
 }
 
@@ -40,7 +43,7 @@ func machineFor(t testing.TB) machine {
 
 // command prepares a run of patchbay in the project.
 func (m machine) command(args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(m.T.Context(), max(m.timeLimit, WaitLimit))
+	ctx, cancel := context.WithTimeout(m.T.Context(), max(m.timeLimit, commandTimeLimit))
 	m.T.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, m.binary, args...)
 	cmd.Dir = m.Path(Project)

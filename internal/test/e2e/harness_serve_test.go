@@ -20,11 +20,7 @@ import (
 	"patchbay/internal/text/jsontext"
 )
 
-const (
-	apiKey = "the-test-api-key"
-	// serveTimeLimit is for a server and for each request to it. Both may have to outlast several waits of a test.
-	serveTimeLimit = 4 * WaitLimit
-)
+const apiKey = "the-test-api-key"
 
 // approveOneAsk is the body of a run that approves the one call that waits.
 const approveOneAsk = `{"command":{"resume":{"decisions":[{"type":"approve"}]}}}`
@@ -45,7 +41,6 @@ type api struct {
 // serve serves the agent's folder until the test ends, and returns a caller that has the API key.
 func (m machine) serve(args ...string) api {
 	m.T.Helper()
-	m.timeLimit = max(m.timeLimit, serveTimeLimit)
 	cmd := m.command(append([]string{"serve", "--agent", "agent", "--listen", "127.0.0.1:0"}, args...)...)
 	cmd.Env = append(cmd.Env, "PATCHBAY_API_KEY="+apiKey)
 	stderr, err := cmd.StderrPipe()
@@ -137,7 +132,7 @@ func (a api) as(token string) api {
 func (a api) begin(route, body string) *http.Response {
 	a.t.Helper()
 	method, path, _ := strings.Cut(route, " ")
-	ctx, cancel := context.WithTimeout(a.t.Context(), serveTimeLimit)
+	ctx, cancel := context.WithTimeout(a.t.Context(), commandTimeLimit)
 	a.t.Cleanup(cancel)
 	request, err := http.NewRequestWithContext(ctx, method, a.url+path, strings.NewReader(body))
 	Must(a.t, err)

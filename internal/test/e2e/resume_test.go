@@ -74,7 +74,7 @@ func TestAnApprovalThatWasDroppedElsewhereIsAuditedAndWithdrawn(t *testing.T) {
 	Contains(t, m.Read(agentDir+"/audit.jsonl"), `"tool":"refund"`, `"outcome":"not run"`)
 
 	// The panel's late approval runs nothing.
-	term.press("y").sees("went on elsewhere", "You said: never mind").loses("A call waits")
+	term.press("y").sees("went on elsewhere", "You said: never mind", idle).loses("A call waits")
 	term.back("Nothing is running")
 	term.press("do").sees("› do")
 	term.quit()

@@ -30,6 +30,8 @@ type World struct {
 // NewWorld makes a World in a temporary folder. It has no session bus, and so no keyring.
 func NewWorld(t testing.TB) *World {
 	w := &World{T: t, Root: textfile.Resolve(t.TempDir())}
+	// The children of a process that was killed may write here until they notice, which would fail one removal.
+	t.Cleanup(func() { Await(func() bool { return os.RemoveAll(w.Root) == nil }) })
 	w.Env = []string{
 		"HOME=" + w.Path("home"),
 		"USERPROFILE=" + w.Path("home"),
