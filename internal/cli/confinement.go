@@ -18,7 +18,7 @@ import (
 func printReach(console *console, sources config.Sources, entry config.Entry) error {
 	confinement := entry.Confinement
 	lines := []string{entry.Name + " is confined."}
-	for _, line := range reach.Describe(confinement.Grants, sources.Home) {
+	for _, line := range reach.Describe(confinement, sources.Home) {
 		lines = append(lines, "  "+sanitize.Strict(line.String()))
 	}
 	lines = append(lines, "  Private folder: "+sources.Home.Abbreviate(confinement.Folder))

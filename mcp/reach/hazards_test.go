@@ -9,6 +9,7 @@ import (
 
 	"patchbay/internal/sys/confine"
 	. "patchbay/internal/test/kit"
+	"patchbay/mcp/config"
 	"patchbay/mcp/reach"
 )
 
@@ -64,15 +65,19 @@ func TestAGrantThatUndoesConfinementIsNamed(t *testing.T) {
 
 func TestGrantsInWords(t *testing.T) {
 	p := newPerson(t, nil)
-	Equal(t, fmt.Sprint(reach.Describe(confine.Grants{}, p.home)),
+	describe := func(grants confine.Grants, project string) string {
+		return fmt.Sprint(reach.Describe(config.Confinement{Grants: grants, Project: project}, p.home))
+	}
+	Contains(t, describe(confine.Grants{}, ""), "Reads: the system and its own program Writes")
+	Equal(t, describe(confine.Grants{}, "/shop"),
 		"[Reads: the system, its own program and the project Writes: only its private folder Network: none]")
 	grants := confine.Grants{
 		Read:  []string{p.spell("~/docs")},
 		Write: []string{p.spell("~/out")},
 		Hosts: []string{"a.example", "b.example"},
 	}
-	Contains(t, fmt.Sprint(reach.Describe(grants, p.home)),
+	Contains(t, describe(grants, "/shop"),
 		"the project and ~/docs", "its private folder and ~/out", "only a.example and b.example")
 	grants.Network = true
-	Contains(t, fmt.Sprint(reach.Describe(grants, p.home)), "Network: all of it")
+	Contains(t, describe(grants, "/shop"), "Network: all of it")
 }

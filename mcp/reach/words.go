@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"patchbay/internal/settings"
-	"patchbay/internal/sys/confine"
+	"patchbay/mcp/config"
 )
 
 // Line is one kind of access, and how far it goes.
@@ -18,9 +18,14 @@ type Line struct{ Label, Text string }
 // String returns the line as a command prints it.
 func (l Line) String() string { return l.Label + ": " + l.Text }
 
-// Describe says what a server with these grants reads, writes and connects to. It does not look at the disk.
-func Describe(grants confine.Grants, home settings.Home) []Line {
-	reads := append([]string{"the system", "its own program", "the project"}, abbreviated(grants.Read, home)...)
+// Describe says what a confined server reads, writes and connects to. It does not look at the disk.
+func Describe(confinement config.Confinement, home settings.Home) []Line {
+	grants := confinement.Grants
+	reads := []string{"the system", "its own program"}
+	if confinement.Project != "" {
+		reads = append(reads, "the project")
+	}
+	reads = append(reads, abbreviated(grants.Read, home)...)
 	writes := "only its private folder"
 	if len(grants.Write) > 0 {
 		writes = inWords(append([]string{"its private folder"}, abbreviated(grants.Write, home)...))

@@ -14,11 +14,11 @@ import (
 
 // Reach adds in plain words all that a confined server can reach.
 func Reach(page *ui.Page, confinement config.Confinement, home settings.Home) {
-	for _, line := range reach.Describe(confinement.Grants, home) {
+	for _, line := range reach.Describe(confinement, home) {
 		page.Field(strings.ToLower(line.Label), ui.Text(sanitize.Strict(line.Text)))
 	}
 	if confinement.Project == "" {
-		page.Field("project", ui.Text("not read after all, since it holds your home or the server serves all projects"))
+		page.Field("project", ui.Text("not read, since it holds your home or the server serves all projects"))
 	}
 }
 
