@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"patchbay/mcp"
@@ -35,6 +36,10 @@ func (s *Server) Unavailable() error {
 	err := &mcp.UnavailableError{Server: s.Name, Status: s.Status, Reason: s.Reason}
 	if s.Entry.Scope == config.AdHoc {
 		err.LoginCommand = s.Entry.Advice("login")
+		return err
+	}
+	if s.Status == mcp.Disabled && !s.Allowed && !s.Entry.IsGateway() {
+		return fmt.Errorf("%w. Switch it on with `%s`", err, s.Entry.CommandLine("enable"))
 	}
 	return err
 }

@@ -46,3 +46,11 @@ func TestASnapshotDoesNotChangeAfterwards(t *testing.T) {
 	Equal(t, before.Servers[0].Allowed, true)
 	Equal(t, len(before.Policy.Permissions()), 1)
 }
+
+func TestAServerThatIsSwitchedOffNamesTheSwitch(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	w.Servers(UserFile, "s", Stdio())
+	w.Write(Settings, switchOff)
+	Fails(t, onlyServer(t, w.Open(workspace.Options{})).Unavailable(), "switched off", "`patchbay mcp enable s`")
+}
