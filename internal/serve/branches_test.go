@@ -8,6 +8,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"patchbay/internal/agent/llm"
+	"patchbay/internal/agent/sandbox"
+	"patchbay/internal/agent/threads"
 	. "patchbay/internal/test/kit"
 )
 
@@ -104,4 +107,24 @@ func TestNoCallAndNoDecisionIsUsedTwice(t *testing.T) {
 	Equal(t, c.json(wait, from(1, "")).Get("__interrupt__.#").Int(), 1)
 	c.text(wait, from(0, "hi"))
 	Equal(t, c.status(wait, `{"command":`+approval+`}`), http.StatusConflict)
+}
+
+func TestAFailedAttemptAtAnotherAnswerKeepsTheFirstWhenTheSandboxIsGone(t *testing.T) {
+	home := NewWorld(t).Home()
+	c := startServer(t, func(opts *Options) {
+		opts.Agent.Sandboxes = &sandbox.Pool{Storage: sandbox.StorageOf(home, testAgentID)}
+	})
+	thread := c.addThread()
+	lease, err := c.store.Lease(t.Context(), strings.TrimPrefix(thread, "/threads/"), "earlier")
+	Must(t, err)
+	Must(t, lease.Append(threads.Step{Sandbox: &threads.Sandbox{ID: "gone"}}))
+	Must(t, lease.Append(threads.Step{Seq: 1, Message: &llm.Message{Role: llm.User, Text: "fail"}}))
+	Must(t, lease.Append(threads.Step{Seq: 2, Message: &llm.Message{Role: llm.Assistant, Text: "first"}}))
+	lease.Release(threads.Idle)
+
+	result := c.json("POST "+thread+"/runs/wait", from(2, ""))
+	Equal(t, result.Get("__error__.error").Str, "RunError")
+	Equal(t, result.Get("messages.#.content").Raw, `["fail","first"]`)
+	Equal(t, c.json("GET "+thread, "").Get("values.messages.#.content").Raw, `["fail","first"]`)
+	Equal(t, treeOf(c.json("POST "+thread+"/history", "")), "3<2 2<0 0")
 }

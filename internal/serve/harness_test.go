@@ -49,7 +49,8 @@ func (scriptedModel) Name() string { return "test:scripted" }
 func (scriptedModel) Window() int  { return 100_000 }
 
 func (m scriptedModel) Generate(ctx context.Context, request llm.Request, stream func(llm.Delta)) (llm.Message, error) {
-	switch request.Messages[len(request.Messages)-1].Text {
+	firstLine, _, _ := strings.Cut(request.Messages[len(request.Messages)-1].Text, "\n")
+	switch firstLine {
 	case "call":
 		call := llm.Call{ID: "call-1", Name: "deploy", Arguments: `{"to":"prod"}`}
 		return llm.Message{Role: llm.Assistant, Calls: []llm.Call{call}}, nil

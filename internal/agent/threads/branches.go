@@ -30,8 +30,28 @@ func (s *State) At(checkpoint int) *State {
 	return addUp(slices.Clip(s.Log), checkpoint, s.mask)
 }
 
-// Latest returns the same thread as its last step has left it.
-func (s *State) Latest() *State { return s.At(len(s.Log)) }
+// Latest returns the same thread as its last stored step has left it.
+func (s *State) Latest() *State {
+	stored := len(s.Log) - countDeferred(s.Log)
+	if stored == len(s.Log) {
+		return s.At(stored)
+	}
+	return addUp(slices.Clip(s.Log[:stored]), stored, s.mask)
+}
+
+// countDeferred counts the last steps if they begin a branch, and do no more than prepare a request to the model.
+// They are stored only with the step that follows, so that an answer is never given up for one that did not come.
+func countDeferred(steps []Step) int {
+	for i, step := range slices.Backward(steps) {
+		if step.Summary == nil && step.Sandbox == nil {
+			break
+		}
+		if step.From != nil {
+			return len(steps) - i
+		}
+	}
+	return 0
+}
 
 // Place returns a step as it must be stored to follow the state.
 func (s *State) Place(step Step) Step {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 )
 
@@ -32,6 +33,8 @@ type Lease struct {
 	run    string
 	// ending is stored by Release. It is nil for a run that has no record.
 	ending *Ending
+	// deferred holds the first steps of a branch, until one follows that is worth a branch.
+	deferred []Step
 }
 
 // Lease takes a thread for a run. It fails with ErrBusy while another run has the thread.
@@ -97,18 +100,21 @@ func (s *Store) startLease(thread, run string) *Lease {
 
 // Append stores a step, if the lease still holds and step.Seq is the next number.
 // It cannot be cancelled, since what has happened must be recorded.
+// A branch that has only a summary or news of a sandbox is stored with its next step, or never.
 func (l *Lease) Append(step Step) error {
-	body, err := json.Marshal(step)
-	if err != nil {
-		return err
+	steps := append(slices.Clip(l.deferred), step)
+	if countDeferred(steps) > 0 {
+		l.deferred = steps
+		return nil
 	}
-	if err := l.commit(step, string(body)); err != nil {
+	if err := l.commit(steps, step.Writes); err != nil {
 		return fmt.Errorf("cannot save the conversation: %w", err)
 	}
+	l.deferred = nil
 	return nil
 }
 
-func (l *Lease) commit(step Step, body string) error {
+func (l *Lease) commit(steps []Step, writes bool) error {
 	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
 	defer cancel()
 	conn, err := l.store.db.Conn(ctx)
@@ -117,15 +123,26 @@ func (l *Lease) commit(step Step, body string) error {
 	}
 	defer conn.Close()
 	// Any commit survives a crash of the process. This one must survive a power cut too, or a write could be repeated.
-	if step.Writes && l.store.isSQLite() {
+	if writes && l.store.isSQLite() {
 		// If the connection is broken, the transaction below reports it.
 		_, _ = conn.ExecContext(ctx, `PRAGMA synchronous = FULL`)
 		defer func() { _, _ = conn.ExecContext(ctx, `PRAGMA synchronous = NORMAL`) }()
 	}
-	return transact(ctx, conn, func(tx *sql.Tx) error { return l.insert(ctx, tx, step, body) })
+	return transact(ctx, conn, func(tx *sql.Tx) error {
+		for _, step := range steps {
+			if err := l.insert(ctx, tx, step); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
-func (l *Lease) insert(ctx context.Context, tx *sql.Tx, step Step, body string) error {
+func (l *Lease) insert(ctx context.Context, tx *sql.Tx, step Step) error {
+	body, err := json.Marshal(step)
+	if err != nil {
+		return err
+	}
 	const countStep = `UPDATE threads
 		SET steps = steps + 1, updated = $4, title = CASE WHEN title = '' THEN $5 ELSE title END
 		WHERE id = $1 AND lease_run = $2 AND steps = $3`
@@ -136,7 +153,8 @@ func (l *Lease) insert(ctx context.Context, tx *sql.Tx, step Step, body string) 
 	if !counted {
 		return errLeaseLost
 	}
-	_, err = tx.ExecContext(ctx, `INSERT INTO steps (thread, seq, body) VALUES ($1, $2, $3)`, l.thread, step.Seq, body)
+	const addStep = `INSERT INTO steps (thread, seq, body) VALUES ($1, $2, $3)`
+	_, err = tx.ExecContext(ctx, addStep, l.thread, step.Seq, string(body))
 	return err
 }
 

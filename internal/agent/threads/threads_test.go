@@ -52,6 +52,7 @@ func testStore(t *testing.T, location string) {
 	t.Run("only an agent's idle served threads are deleted", p.testDeleteIdle)
 	t.Run("changes to metadata at once lose nothing", p.testMetadata)
 	t.Run("a branch keeps the steps that it leaves", p.testBranches)
+	t.Run("a summary alone begins no branch", p.testSummaryOnABranch)
 	t.Run("a thread that waits for an operator is found", p.testWaiting)
 }
 
@@ -209,6 +210,37 @@ func (p twoProcesses) testBranches(t *testing.T) {
 	Equal(t, state.Messages, []llm.Message{*answer("second")})
 	Equal(t, state.At(1).Messages, []llm.Message{*answer("first")})
 	Equal(t, state.Answers, 2)
+}
+
+func (p twoProcesses) testSummaryOnABranch(t *testing.T) {
+	id := create(t, p.one, threads.Scope{})
+	lease, err := p.one.Lease(Context(t), id, "summarising")
+	Must(t, err)
+	defer lease.Release("")
+	state := &threads.State{}
+	add := func(step threads.Step) {
+		Must(t, lease.Append(state.Place(step)))
+		state.Apply(step)
+	}
+	checkLatest := func(steps int, summary string) {
+		stored, err := p.other.Load(Context(t), id)
+		Must(t, err)
+		Equal(t, len(stored.Log), steps)
+		Equal(t, stored.Summary.Text, summary)
+		Equal(t, state.Latest().Steps, stored.Steps)
+	}
+	add(said(0, "question"))
+	add(threads.Step{Summary: &threads.Summary{Text: "first"}})
+	checkLatest(2, "first")
+
+	state = state.At(1)
+	add(threads.Step{Sandbox: &threads.Sandbox{Lost: true}})
+	add(threads.Step{Summary: &threads.Summary{Text: "second"}})
+	checkLatest(2, "first")
+	add(threads.Step{Message: &llm.Message{Role: llm.Assistant, Text: "answer"}})
+	checkLatest(5, "second")
+	add(threads.Step{Summary: &threads.Summary{Text: "third"}})
+	checkLatest(6, "third")
 }
 
 func (p twoProcesses) testWaiting(t *testing.T) {
