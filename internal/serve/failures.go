@@ -13,6 +13,9 @@ import (
 
 var errStopping = errors.New("the server is stopping")
 
+// refusalInDrain is the error for a run that has not begun when the server starts to stop.
+func refusalInDrain() error { return fmt.Errorf("%w: %w", agent.ErrNotReady, errStopping) }
+
 // reportOf describes an error, and knows those of the store and the agent that carry no mark.
 func reportOf(err error) fault.Report {
 	report := fault.Describe(err)

@@ -85,7 +85,7 @@ func (s *server) releaseRunSlot() {
 // takeThread makes the thread if need be, and starts a run on it. A run that is refused leaves nothing behind.
 func (s *server) takeThread(r request, order *runOrder) (*liveRun, error) {
 	if s.readiness.draining.Load() {
-		return nil, fmt.Errorf("%w: %w", agent.ErrNotReady, errStopping)
+		return nil, refusalInDrain()
 	}
 	ctx := r.Context()
 	// This may wait long for a connector, and must not do so at the entrance.

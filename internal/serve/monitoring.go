@@ -54,7 +54,7 @@ func (s *server) newHTTPServer(handler http.Handler) *http.Server {
 func (s *server) drain(ctx context.Context, web *http.Server) {
 	// A client that connects anew can be sent to another replica.
 	web.SetKeepAlivesEnabled(false)
-	s.readiness.draining.Store(true)
+	s.refuseNewRuns()
 	s.Log.Info("draining")
 	drained := make(chan struct{})
 	go func() {
@@ -65,4 +65,10 @@ func (s *server) drain(ctx context.Context, web *http.Server) {
 	case <-drained:
 	case <-ctx.Done():
 	}
+}
+
+// refuseNewRuns also wakes the requests that wait for a thread, so that their callers can try another replica.
+func (s *server) refuseNewRuns() {
+	s.readiness.draining.Store(true)
+	s.endWaits()
 }

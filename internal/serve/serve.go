@@ -66,6 +66,9 @@ type server struct {
 	// runContext is the parent of every run, because a run outlives its request unless the caller says otherwise.
 	// It ends when the time for draining is up.
 	runContext context.Context
+	// waitContext ends when the drain begins, and with it every wait for a thread.
+	waitContext context.Context
+	endWaits    context.CancelFunc
 	// runSlots holds one value for each run that is under way, or that waits for its thread.
 	runSlots chan struct{}
 	// entrance holds one value for each run that is taking its thread. It is narrow, so that in a rush the store
@@ -86,11 +89,14 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) error {
 
 // newServer must be followed by serve, which ends its eraser.
 func newServer(opts Options) *server {
+	waitContext, endWaits := context.WithCancel(context.Background())
 	return &server{
-		Options:  opts,
-		runSlots: make(chan struct{}, opts.MaxRuns),
-		entrance: make(chan struct{}, max(minEntrance, opts.Store.Connections())),
-		eraser:   startEraser(opts.Store.Erase),
+		Options:     opts,
+		waitContext: waitContext,
+		endWaits:    endWaits,
+		runSlots:    make(chan struct{}, opts.MaxRuns),
+		entrance:    make(chan struct{}, max(minEntrance, opts.Store.Connections())),
+		eraser:      startEraser(opts.Store.Erase),
 	}
 }
 

@@ -39,7 +39,7 @@ func (s *server) takeTurn(r request, order *runOrder) (*liveRun, error) {
 		if err := s.makeWay(r.Context(), order, thread); err != nil {
 			return nil, err
 		}
-		if err := s.pauseFor(r.Context(), thread.Run); err != nil {
+		if err := s.pauseUntilDrain(r.Context(), thread.Run); err != nil {
 			return nil, err
 		}
 	}
@@ -91,6 +91,15 @@ func (s *server) pauseFor(ctx context.Context, runID string) error {
 		return await(ctx, live.done)
 	}
 	return await(ctx, time.After(pollInterval))
+}
+
+// pauseUntilDrain is pauseFor, but fails as soon as the drain begins.
+func (s *server) pauseUntilDrain(ctx context.Context, runID string) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stopWatching := context.AfterFunc(s.waitContext, func() { cancel(refusalInDrain()) })
+	defer stopWatching()
+	return s.pauseFor(ctx, runID)
 }
 
 // queues keeps the requests that wait for each thread in the order in which they came. Its zero value is ready.

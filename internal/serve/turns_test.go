@@ -3,6 +3,7 @@ package serve
 import (
 	"context"
 	"net/http"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -118,4 +119,24 @@ func TestACancelledStreamEndsWithANoticeAndNoError(t *testing.T) {
 		Contains(t, sent, "event: notice\n"+`data: {"message":"the run was cancelled"}`)
 		Lacks(t, sent, "event: error")
 	}
+}
+
+func TestQueuedRunsAreRefusedAsSoonAsTheDrainBegins(t *testing.T) {
+	const queued = 2
+	ada := startServer(t, func(opts *Options) { opts.MaxRuns = 1 + queued })
+	thread := ada.addThread()
+	hanging := ada.inBackground(thread, saying("hang"))
+	var requests sync.WaitGroup
+	for range queued {
+		requests.Go(func() {
+			status := ada.status("POST "+thread+"/runs", withStrategy("enqueue", "next"))
+			Equal(t, status, http.StatusServiceUnavailable)
+		})
+	}
+	Eventually(t, "the requests to wait", func() bool { return len(ada.server.runSlots) == 1+queued })
+	Equal(t, ada.statusOfRun(hanging), "running")
+
+	ada.server.refuseNewRuns()
+	requests.Wait()
+	Equal(t, ada.statusOfRun(hanging), "running")
 }
