@@ -58,6 +58,9 @@ func runThreadShow(ctx context.Context, console *console, store *threads.Store, 
 		return err
 	}
 	messages := maskedMessages(state, console.secrets)
+	if total := state.NextMessageNumber(); total > len(messages) {
+		console.warn("This is the thread's latest branch, with %d of its %d messages.", len(messages), total)
+	}
 	if !opts.json {
 		return console.result(transcript(messages, state.Waiting()))
 	}

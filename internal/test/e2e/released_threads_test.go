@@ -70,7 +70,7 @@ func checkStepsLoadWhole(t *testing.T, driver, location string, wantThreads int)
 	for thread, bodies := range stored {
 		state, err := store.Load(Context(t), thread)
 		Must(t, err)
-		loaded, err := json.Marshal(state.Steps)
+		loaded, err := json.Marshal(state.Log)
 		Must(t, err)
 		checkKept(t, thread, gjson.Parse("["+strings.Join(bodies, ",")+"]"), gjson.ParseBytes(loaded))
 	}
