@@ -131,6 +131,18 @@ func (l Line) Truncate(width int) Line {
 	return append(head, head[len(head)-1].with("…"))
 }
 
+// TruncateMiddle shortens a line that is too long and keeps most of its end, which is what tells paths apart.
+func (l Line) TruncateMiddle(width int) Line {
+	excess := l.Width() - width
+	if excess <= 0 || width < 2 {
+		return l.Truncate(width)
+	}
+	head, rest := l.split(width / 4)
+	// One more column goes for the ellipsis, and another in case the cut falls within a wide character.
+	_, tail := rest.split(excess + 2)
+	return slices.Concat(head, Line{rest[0].with("…")}, tail)
+}
+
 func (l Line) bytes() int {
 	total := 0
 	for _, span := range l {

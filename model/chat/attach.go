@@ -46,7 +46,12 @@ func attach(
 
 // parseMention reads @SERVER:URI. A word that names no known server is ordinary text.
 func parseMention(word string, snapshot *workspace.Snapshot) (server, uri string, isMention bool) {
-	mention, hasAt := strings.CutPrefix(strings.TrimRight(word, ",;.?!"), "@")
+	word = strings.TrimRight(strings.TrimLeft(word, "("), ",;.?!")
+	if strings.Count(word, ")") > strings.Count(word, "(") {
+		// That parenthesis belongs to the sentence, and not to the URI.
+		word = strings.TrimSuffix(word, ")")
+	}
+	mention, hasAt := strings.CutPrefix(word, "@")
 	server, uri, _ = strings.Cut(mention, ":")
 	if !hasAt || uri == "" {
 		return "", "", false

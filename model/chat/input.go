@@ -24,9 +24,10 @@ func (m Model) Keys() []keys.Shortcut {
 		return slices.Concat(own, keys.Hidden(keys.Down, keys.Browse), scrolling)
 	}
 	shortcuts := []keys.Shortcut{m.enterKey(), keys.NewLine.Shown(), m.backKey()}
-	if m.menu.isOpen() {
-		// Otherwise tab would leave the chat, and the rest of the sentence would be taken for the Overview's keys.
-		shortcuts = append(shortcuts, keys.TakeSuggestion.Hidden())
+	if word, _ := m.wordToComplete(); word != "" || m.menu.isOpen() {
+		// Otherwise tab would leave the chat, and the rest of the sentence would be taken for a server's keys.
+		const noMatch = "There is nothing to complete. After a space, tab leaves the chat."
+		shortcuts = append(shortcuts, keys.TakeSuggestion.Hidden().OnlyIf(m.menu.isOpen(), noMatch))
 	}
 	// Within the text, up and down belong to the input.
 	if m.input.OnFirstRow() {
@@ -98,6 +99,7 @@ func (m *Model) actOnInput(action keys.Action) screen.Effects {
 		return m.submit()
 	case keys.NewLine:
 		m.input.Insert("\n")
+		return m.suggest()
 	case keys.Copy:
 		return screen.Send(screen.Copy{What: "the last answer", Text: m.transcript.lastAnswer})
 	case keys.Back:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"patchbay/internal/agent/llm"
@@ -85,6 +86,21 @@ func TestWhatCountsAsAMentionedPath(t *testing.T) {
 	}
 }
 
+func TestWhatCountsAsAMentionedResource(t *testing.T) {
+	snapshot := panel.Snapshot(panel.Server("s"))
+	for word, want := range map[string]string{
+		"@s:wiki://a,":     "wiki://a",
+		"(@s:wiki://a).":   "wiki://a",
+		"@s:wiki://a)":     "wiki://a",
+		"@s:wiki://a_(b)":  "wiki://a_(b)",
+		"(@s:wiki://(b))":  "wiki://(b)",
+		"ann@s:wiki://a_b": "",
+	} {
+		_, uri, _ := parseMention(word, snapshot)
+		Equal(t, uri, want)
+	}
+}
+
 func TestASuggestionNamesItsFile(t *testing.T) {
 	for _, path := range []string{"a.go", "my notes.txt", "why?", "größe.md"} {
 		suggested := newFileList([]string{"evil\x1b[2J", path}).matching("")
@@ -98,6 +114,51 @@ func TestMatchesForAnEarlierWordAreDropped(t *testing.T) {
 	d.Type("@no").Send(newFileList([]string{"Notes.md", "north.go"})).Sees("@Notes.md", "@north.go")
 	d.Type("t").Lacks("north").Send(filesMatched{word: "@no"}).Press("enter")
 	Equal(t, draftOf(d), "@Notes.md ")
+}
+
+// suggesting sends the chat the files that its search would find for the word being typed.
+func suggesting(d *panel.Driver, paths ...string) *panel.Driver {
+	word := d.Screen.(Model).menu.word
+	matches := newFileList(paths).matching(strings.TrimPrefix(word, "@"))
+	return d.Send(filesMatched{word: word, suggestions: matches})
+}
+
+func TestWhatIsCompleted(t *testing.T) {
+	for name, test := range map[string]struct{ typed, keys, want string }{
+		"the last word":       {typed: "see @no", want: "see @notes.md !"},
+		"within a sentence":   {typed: "é  ok", keys: "left left left @ n o", want: "é @notes.md ! ok"},
+		"on a later line":     {typed: "a", keys: "ctrl+j @ n o ctrl+j b up end s backspace", want: "a\n@notes.md !\nb"},
+		"after a parenthesis": {typed: "(@no", want: "(@notes.md !"},
+		"in an open quote":    {typed: `see @"my no`, want: `see @"my notes.txt" !`},
+		"after a closed one":  {typed: `@"a b" @no`, want: `@"a b" @notes.md !`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d, _ := show(t)
+			d.Type(test.typed).Press(strings.Fields(test.keys)...)
+			suggesting(d, "notes.md", "my notes.txt").Press("tab").Type("!")
+			Equal(t, draftOf(d), test.want)
+		})
+	}
+}
+
+func TestTabStaysInTheChatWhenThereIsNothingToComplete(t *testing.T) {
+	for _, typed := range []string{"see @typo", "see @notes.md", "/hlep", "/help"} {
+		t.Run(typed, func(t *testing.T) {
+			d, _ := show(t)
+			suggesting(d.Type(typed), "notes.md").Press("tab")
+			Contains(t, panel.Requested[screen.Say](d).Text, "nothing to complete")
+			Equal(t, draftOf(d), typed)
+		})
+	}
+}
+
+func TestLongSuggestionsKeepTheEndsThatTellThemApart(t *testing.T) {
+	folder := strings.Repeat("深い/", 40)
+	d, _ := show(t)
+	suggesting(d.Type("@"), folder+"create.go", folder+"cancel.go").Sees("/create.go", "/cancel.go")
+	resource := suggestion{text: "@s:" + folder + "a.md", note: "The first", server: "s"}
+	d.Send(suggestionsListed{trigger: resourceTrigger, server: "s", suggestions: []suggestion{resource}})
+	d.Sees("/a.md", "The first")
 }
 
 func BenchmarkAKeyAmong100000Files(b *testing.B) {

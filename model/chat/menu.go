@@ -59,22 +59,37 @@ type menu struct {
 
 func (m menu) isOpen() bool { return len(m.shown) > 0 }
 
-// wordToComplete finds the last word of text, if it is a mention or a command that begins the text.
-func wordToComplete(text string) (word string, start trigger) {
-	word = text[strings.LastIndexAny(text, " \n\t")+1:]
+// wordToComplete finds the word that ends at the cursor, if it is a mention or a command that begins the text.
+func (m Model) wordToComplete() (word string, start trigger) {
+	before, after := m.input.AroundCursor()
+	word = lastWord(before)
+	isWithinWord := after != "" && !strings.ContainsAny(after[:1], " \n\t)")
 	switch {
+	case isWithinWord:
+		return "", ""
 	case strings.HasPrefix(word, string(resourceTrigger)):
 		return word, resourceTrigger
-	case strings.HasPrefix(word, string(commandTrigger)) && word == text:
+	case strings.HasPrefix(word, string(commandTrigger)) && word == before:
 		return word, commandTrigger
 	default:
 		return "", ""
 	}
 }
 
+// lastWord takes the spaces in a path whose quote is still open for part of the word.
+func lastWord(text string) string {
+	line := text[strings.LastIndexByte(text, '\n')+1:]
+	head := line
+	if quote := strings.LastIndexByte(line, '"'); quote > 0 && line[quote-1] == '@' {
+		head = line[:quote]
+	}
+	word := line[strings.LastIndexAny(head, " \t")+1:]
+	return strings.TrimLeft(word, "(")
+}
+
 // suggest follows the input. The servers and the project are asked once each time that the menu opens.
 func (m *Model) suggest() screen.Effects {
-	word, start := wordToComplete(m.input.Shown())
+	word, start := m.wordToComplete()
 	if start == "" {
 		m.menu = menu{}
 		return nil
@@ -168,6 +183,7 @@ func (m *menu) addMatches(matched filesMatched) {
 // narrow closes the menu on a word that is complete, so that enter sends it.
 func (m *menu) narrow() {
 	query := strings.TrimPrefix(m.word, string(m.trigger))
+	query = strings.TrimPrefix(query, `"`)
 	m.shown = nil
 	for _, s := range slices.Concat(m.all, m.fileMatches) {
 		if s.text == m.word {
@@ -187,7 +203,7 @@ func (m *Model) actOnMenu(action keys.Action) screen.Effects {
 		m.menu.list.Move(action.Move())
 		return nil
 	case keys.Enter, keys.TakeSuggestion:
-		m.input.ReplaceEnd(m.menu.word, m.menu.shown[m.menu.list.Cursor()].text+" ")
+		m.input.Complete(m.menu.word, m.menu.shown[m.menu.list.Cursor()].text+" ")
 		return m.suggest()
 	case keys.Back:
 		m.menu = menu{}
@@ -214,10 +230,12 @@ func (m menu) view() []ui.Line {
 
 func (m menu) row(i, width int) ui.Line {
 	const maxTextWidth = 40
-	text := ui.Code(ui.Brief(m.shown[i].text))
+	text := ui.Line{ui.Code(ui.Brief(m.shown[i].text))}
 	if m.shown[i].note == "" {
-		return ui.Line{text}.Truncate(width)
+		return text.TruncateMiddle(width)
 	}
-	row := append(ui.Cell(text, min(width*2/5, maxTextWidth)), ui.Muted(markdown.Summary(m.shown[i].note)))
+	textWidth := min(width*2/5, maxTextWidth)
+	row := text.TruncateMiddle(textWidth).Fit(textWidth)
+	row = append(row, ui.Space(2), ui.Muted(markdown.Summary(m.shown[i].note)))
 	return row.TruncateRow(width)
 }

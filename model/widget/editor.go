@@ -58,16 +58,33 @@ func (e *Editor) Shown() string { return unmarkTabs(e.model.Value()) }
 // Set replaces the text, and puts the cursor at its end.
 func (e *Editor) Set(value string) {
 	e.chips = nil
-	e.show(e.chips.fold(unixLines(value)))
+	shown := e.chips.fold(unixLines(value))
+	e.model.SetValue(markTabs(shown))
+	e.lines = nil
 }
 
-// ReplaceEnd puts text in the place of the last part of what is shown.
-func (e *Editor) ReplaceEnd(end, text string) {
-	e.show(strings.TrimSuffix(e.Shown(), end) + text)
+// AroundCursor returns what is shown before the cursor, and what is shown after it.
+func (e *Editor) AroundCursor() (before, after string) {
+	shown := e.Shown()
+	after = shown
+	for range e.model.Line() {
+		_, after, _ = strings.Cut(after, "\n")
+	}
+	after = string([]rune(after)[e.model.Column():])
+	return strings.TrimSuffix(shown, after), after
 }
 
-func (e *Editor) show(text string) {
-	e.model.SetValue(markTabs(text))
+// Complete puts text in the place of the word that ends at the cursor.
+func (e *Editor) Complete(word, text string) {
+	before, after := e.AroundCursor()
+	head := strings.TrimSuffix(before, word) + text
+	e.showAroundCursor(markTabs(head), markTabs(after))
+}
+
+func (e *Editor) showAroundCursor(before, after string) {
+	e.model.SetValue(after)
+	e.model.MoveToBegin()
+	e.model.InsertString(before)
 	e.lines = nil
 }
 
@@ -84,9 +101,7 @@ func (e *Editor) Type(msg tea.Msg) {
 	e.model, _ = e.model.Update(msg)
 	head, tail, broken := e.chips.repair(before, e.model.Value())
 	if broken {
-		e.model.SetValue(tail)
-		e.model.MoveToBegin()
-		e.model.InsertString(head)
+		e.showAroundCursor(head, tail)
 	}
 	e.lines = nil
 }
