@@ -120,6 +120,9 @@ func (a Arguments) Keys() []keys.Shortcut {
 	}
 	// A narrow footer drops the later keys, so those that are hardest to guess come first.
 	first := append(a.form.containerKeys(), keys.RawJSON.Shown())
+	if a.form.focused().isText() && a.form.focused().takesString() {
+		first = append(first, keys.NewLine.Hidden())
+	}
 	return slices.Concat(first, a.form.movingKeys(), keys.Shown(keys.External), a.form.blankKey(), scrolling)
 }
 
@@ -127,7 +130,7 @@ func (a Arguments) Keys() []keys.Shortcut {
 func (a *Arguments) Act(action keys.Action) (effects screen.Effects, taken bool) {
 	switch action {
 	case keys.NewLine:
-		a.Type(tea.PasteMsg{Content: "\n"})
+		a.breakLine()
 	case keys.RawJSON:
 		a.switchView()
 	case keys.External:
@@ -145,6 +148,15 @@ func (a *Arguments) Act(action keys.Action) (effects screen.Effects, taken bool)
 		return nil, a.actOnForm(action)
 	}
 	return nil, true
+}
+
+// breakLine types the mark of a line break in a field, since an Input drops the breaks that end a paste.
+func (a *Arguments) breakLine() {
+	if a.raw == nil {
+		a.Type(tea.PasteMsg{Content: breakMark})
+	} else {
+		a.Type(tea.PasteMsg{Content: "\n"})
+	}
 }
 
 func (a *Arguments) actOnForm(action keys.Action) bool {

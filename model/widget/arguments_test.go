@@ -193,3 +193,15 @@ func BenchmarkFormOf500NestedFields(b *testing.B) {
 		})
 	}
 }
+
+func TestALineBreakCanBeTypedInAText(t *testing.T) {
+	for property, want := range map[string]string{
+		`{"type": "string"}`:  `{"p":"1\n2\n"}`,
+		`{"type": "integer"}`: `{"p":12}`,
+	} {
+		form := formFor(property)
+		press(form, "1 ctrl+j 2 ctrl+j")
+		object, _ := form.Submit()
+		Equal(t, object, want)
+	}
+}

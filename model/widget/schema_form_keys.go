@@ -99,15 +99,18 @@ func (n *node) removable() *node {
 	return nil
 }
 
+func (n *node) takesString() bool {
+	return n.is(tool.AnyKind) || n.is(tool.ScalarKind) && n.shape.Is("string")
+}
+
 // nextBlank returns the next of left out, empty and null that the node can be. It never drops typed text.
 func (n *node) nextBlank() presence {
-	takesEmpty := n.is(tool.AnyKind) || n.is(tool.ScalarKind) && n.shape.Is("string")
 	switch {
 	case n.presence == givenAsNull && n.text != "":
 		return given
 	case n.presence == givenAsNull:
 		return leftOut
-	case n.presence == leftOut && takesEmpty:
+	case n.presence == leftOut && n.takesString():
 		return given
 	case n.shape.Nullable:
 		return givenAsNull
