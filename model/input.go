@@ -69,6 +69,12 @@ func (m *Model) stopOrQuit() tea.Cmd {
 		m.confirming = nil
 		return m.send(m.chat, keys.Interrupt)
 	}
+	// A run that waits for an approval looks as if it were still under way, so the key is meant for it.
+	if d := m.dialogInView(); d != nil && d.opener == m.chat.id {
+		m.confirming = nil
+		m.say("Closed the chat's dialog. ctrl+c again quits.")
+		return m.close(d.id, nil)
+	}
 	return tea.Quit
 }
 

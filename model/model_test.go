@@ -195,3 +195,13 @@ func TestTheHelpStartsWithTheKeysOfTheTabAndCutsNone(t *testing.T) {
 		Lacks(t, line.String(), "…")
 	}
 }
+
+func TestCtrlCClosesADialogOfTheChatBeforeItQuits(t *testing.T) {
+	r := newRoot(t).press("tab")
+	taken := r.interruptWithAsker()
+	r.dialogs[0].opener = r.chat.id
+	r.pause().sees("the question").press("ctrl+c").sees("ctrl+c again quits")
+	Equal(t, len(r.dialogs), 0)
+	Equal(t, *taken, nil)
+	Equal[tea.Msg](t, r.Model.press(panel.Key("ctrl+c"))(), tea.QuitMsg{})
+}
