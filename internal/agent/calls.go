@@ -195,7 +195,7 @@ func (r *Run) runJob(ctx context.Context, job job) tools.Result {
 		job.target.RecordUnsent(ctx)
 	}
 	if result.Failed && job.call.Action == threads.Run && ctx.Err() != nil {
-		result.Text = "outcome unknown: the run was interrupted while this call was running. " + result.Text
+		result.Text = "outcome unknown: the run was interrupted while this call was running.\n" + result.Text
 	}
 	if result.Relisted {
 		result.Loaded = r.announcedTools(job.toolSet, job.target.Server)

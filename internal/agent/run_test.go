@@ -78,7 +78,7 @@ func TestACancelledRunGivesEveryCallAResult(t *testing.T) {
 	}
 	_, err := h.runIn(ctx, message(Yolo, "go"))
 	kit.Equal(t, errors.Is(err, context.Canceled), true)
-	interrupted := "outcome unknown: the run was interrupted while this call was running. killed"
+	interrupted := "outcome unknown: the run was interrupted while this call was running.\nkilled"
 	kit.Equal(t, h.results(), []string{interrupted, skippedCallResult})
 	kit.Equal(t, h.status(), threads.Idle)
 }
