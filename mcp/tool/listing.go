@@ -85,7 +85,17 @@ func FillTemplate(pattern string, values map[string]string) (string, error) {
 	}
 	variables := uritemplate.Values{}
 	for name, value := range values {
-		variables.Set(name, uritemplate.String(value))
+		variables.Set(name, uritemplate.String(bytesAsRunes(value)))
 	}
 	return template.Expand(variables)
+}
+
+// bytesAsRunes gives each byte of a text a character of its own. The library escapes a character's code point, where
+// RFC 6570 asks for its UTF-8 bytes, so it would write "é" as %E9 and not as %C3%A9.
+func bytesAsRunes(text string) string {
+	runes := make([]rune, len(text))
+	for i := range len(text) {
+		runes[i] = rune(text[i])
+	}
+	return string(runes)
 }
