@@ -127,7 +127,7 @@ func TestWhatIsCompleted(t *testing.T) {
 	for name, test := range map[string]struct{ typed, keys, want string }{
 		"the last word":       {typed: "see @no", want: "see @notes.md !"},
 		"within a sentence":   {typed: "é  ok", keys: "left left left @ n o", want: "é @notes.md ! ok"},
-		"on a later line":     {typed: "a", keys: "ctrl+j @ n o ctrl+j b up end s backspace", want: "a\n@notes.md !\nb"},
+		"on a later line":     {typed: "a", keys: "ctrl+j @ n ctrl+j b up end o", want: "a\n@notes.md !\nb"},
 		"after a parenthesis": {typed: "(@no", want: "(@notes.md !"},
 		"in an open quote":    {typed: `see @"my no`, want: `see @"my notes.txt" !`},
 		"after a closed one":  {typed: `@"a b" @no`, want: `@"a b" @notes.md !`},
