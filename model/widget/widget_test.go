@@ -2,6 +2,7 @@ package widget_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -102,4 +103,23 @@ func TestANoteIsSearchedAndEscClearsTheSearchFirst(t *testing.T) {
 	d.Press("/").Type("LINE 60").Press("enter").Sees("line 60.").Press("/").Type("0").Press("enter").Sees("no match")
 	Equal(t, panel.HasRequested[screen.Close](d.Press("esc")), false)
 	panel.Requested[screen.Close](d.Press("esc"))
+}
+
+func TestTheTextAroundTheCursorIsTheWholeTextAfterAnyKeys(t *testing.T) {
+	names := strings.Fields("a é 日 space left right up down home end backspace delete ctrl+u ctrl+k ctrl+w ctrl+t")
+	random := rand.New(rand.NewPCG(1, 2))
+	editor := widget.NewEditor("", "")
+	for range 400 {
+		editor.Type(panel.Key(names[random.IntN(len(names))]))
+		if random.IntN(10) == 0 {
+			editor.Insert("one\ttwo 日本 three\n")
+		}
+		editor.Fit(ui.Size{Width: 10, Height: 3})
+		before, after := editor.AroundCursor()
+		editor.Insert("|")
+		Equal(t, editor.Shown(), before+"|"+after)
+		if len(before+after) > 100 {
+			editor.Set("")
+		}
+	}
 }
