@@ -36,10 +36,13 @@ type historyRead struct {
 	err   error
 }
 
-// add makes each of texts in turn the latest.
+// add makes each of texts in turn the latest. A draft that was set aside joins them, since down no longer leads to it.
 func (h *history) add(texts ...string) {
 	latestFirst := slices.Clone(texts)
 	slices.Reverse(latestFirst)
+	if h.stepsBack > 0 && h.draft != "" {
+		latestFirst = append(latestFirst, h.draft)
+	}
 	recent := distinct.Of(slices.Concat(latestFirst, h.recent))
 	h.recent = recent[:min(len(recent), maxHistory)]
 	h.texts = h.recent

@@ -74,6 +74,12 @@ func TestUpGoesOnIntoTheStoredMessagesWithoutRepeats(t *testing.T) {
 	d.Press("down", "down").Sees("› draft")
 }
 
+func TestADraftOutlastsTheEarlierMessageThatTookItsPlace(t *testing.T) {
+	d, _ := show(t)
+	d.Type("earlier").Send(keys.Interrupt).Type("draft").Press("up").Send(keys.Interrupt).Press("up", "up")
+	Equal(t, draftOf(d), "draft")
+}
+
 func TestWhatCountsAsAMentionedPath(t *testing.T) {
 	for text, want := range map[string][]string{
 		"@a.go and @b/c.go, then @a.go": {"a.go", "b/c.go"},
