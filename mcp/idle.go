@@ -141,7 +141,7 @@ func (h *Hub) idleListings(
 
 // idleUntilNeeded returns when the server must be started: for a request, to be listed, or for a check.
 func (s *supervisor) idleUntilNeeded(ctx context.Context) {
-	for s.hub.opts.OnDemand && ctx.Err() == nil && s.state.Load().Status == Connecting {
+	for s.hub.opts.OnDemand && ctx.Err() == nil && s.isConnecting() {
 		waiting, cancel := context.WithCancelCause(ctx)
 		s.beginAttempt(cancel)
 		s.recallAndWait(waiting)
@@ -151,6 +151,12 @@ func (s *supervisor) idleUntilNeeded(ctx context.Context) {
 		}
 		s.endCheck()
 	}
+}
+
+// isConnecting takes the lock, since a reconnect ends the attempt a moment before it publishes its status.
+func (s *server) isConnecting() bool {
+	current, _ := s.current()
+	return current.state.Status == Connecting
 }
 
 func (s *supervisor) recallAndWait(ctx context.Context) {
