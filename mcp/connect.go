@@ -74,7 +74,12 @@ func (s *supervisor) open(ctx context.Context, launch config.Launch) (*link.Link
 
 // expandLaunch expands the definition, and has its secrets masked from now on.
 func (s *supervisor) expandLaunch() (config.Launch, error) {
-	launch, err := s.grant.Launch(s.hub.opts.Home.ReadEnv())
+	env := s.hub.opts.Home.ReadEnv()
+	if spec := s.grant.Spec(); s.hub.opts.Live && spec.HasInputs() {
+		inputs := spec.DigestInputs(env)
+		s.update(func(state *State) { state.Inputs = inputs })
+	}
+	launch, err := s.grant.Launch(env)
 	if err != nil {
 		return config.Launch{}, err
 	}

@@ -160,6 +160,7 @@ func (s *server) reconnect() {
 		s.dropLink(phaseConnecting)
 		state.Status = Connecting
 		state.Reason = ""
+		state.Inputs = ""
 		state.Earlier = nil
 		state.Catalog = &Catalog{Filter: s.filter}
 		s.cancelAttempt(errReconnect)

@@ -45,7 +45,9 @@ type State struct {
 	Connection int64
 	Info       link.Info
 	// Dir is a local server's working directory.
-	Dir     string
+	Dir string
+	// Inputs is the digest of the variables and the envFile that the latest start read, or "" if it read none.
+	Inputs  string
 	Catalog *Catalog
 	Stats   Stats
 	// ListingsVersion grows whenever the lists of resources or prompts may have changed.

@@ -83,16 +83,20 @@ func (w *Workspace) grantIdentity(name string) string {
 // needsRestart finds a server that the Hub has kept, although what its definition refers to has changed.
 func (w *Workspace) needsRestart(old, now serverPlan) bool {
 	wasKept := old.runs() && now.runs() && old.verdict.Grant.Identity() == now.verdict.Grant.Identity()
-	return wasKept && (old.inputs != now.inputs || w.mayHaveReadHalfASave(now.entry))
+	state, err := w.Hub.State(now.entry.Name)
+	if !wasKept || err != nil {
+		return false
+	}
+	// A value may have come and gone since the last reload, and the server have started in between.
+	readOthers := state.Inputs != "" && state.Inputs != now.inputs
+	return old.inputs != now.inputs || readOthers || mayHaveReadHalfASave(now.entry, state)
 }
 
 // mayHaveReadHalfASave finds a server that has failed for good, and that may have started while its variables were
 // being saved. The digest of its inputs would not show that.
-func (w *Workspace) mayHaveReadHalfASave(entry config.Entry) bool {
-	hasInputs := entry.EnvFile != "" || entry.References() != nil
+func mayHaveReadHalfASave(entry config.Entry, state *mcp.State) bool {
 	retriesForever := !entry.Retry.Off && entry.Retry.MaxAttempts == 0
-	state, err := w.Hub.State(entry.Name)
-	return hasInputs && retriesForever && err == nil && state.Status == mcp.Failed && !state.Retrying
+	return entry.HasInputs() && retriesForever && state.Status == mcp.Failed && !state.Retrying
 }
 
 // read replaces what is known of the files. The caller holds the lock.

@@ -115,3 +115,17 @@ func TestAWorkspaceThatWasStartedTwiceCloses(t *testing.T) {
 		t.Fatal("Close still waits for a watcher")
 	}
 }
+
+func TestAServerLosesAValueThatCameAndWentBetweenTwoReloads(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	w.Servers(UserFile, "s", With(Stdio(), `"env": {"GIVEN": "${PLACE:-nowhere}"}`))
+	work := w.Start(workspace.Options{Live: true})
+	w.Write(DotEnv, "PLACE=cellar")
+	Must(t, work.Hub.Restart(Context(t), "s"))
+	Contains(t, Call(t, work, "s", "whoami", "{}"), "cellar")
+
+	w.Write(DotEnv, "# Nothing is set.")
+	work.Reload()
+	Contains(t, Call(t, work, "s", "whoami", "{}"), "nowhere")
+}

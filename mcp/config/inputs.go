@@ -8,6 +8,9 @@ import (
 	"patchbay/internal/text/textfile"
 )
 
+// HasInputs reports whether the server uses a variable or an envFile.
+func (s Spec) HasInputs() bool { return s.EnvFile != "" || s.References() != nil }
+
 // DigestInputs returns a digest that changes when a variable or the envFile that the server uses does.
 func (s Spec) DigestInputs(env settings.Env) string {
 	var inputs []string
