@@ -86,9 +86,10 @@ func TestThePanelShowsAServerThatRefusesEverything(t *testing.T) {
 		backend.ServeHTTP(w, r)
 	})
 	term := m.openAt(160, 36).sees("write")
+	// The panel may notice by itself, and then has no tool left to open.
+	term.tool("whoami")
 	closed.Store(true)
 	backend.ForgetSessions()
-	term.tool("whoami")
 	term.press(enter).sees("the plan has ended")
 	term.back("error")
 }
