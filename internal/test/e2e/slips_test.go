@@ -18,6 +18,6 @@ func TestAFlagThatIsMeantForAServerOrAToolGetsTheRightForm(t *testing.T) {
 func TestDenyingANameThatNoServerHasIsPointedOut(t *testing.T) {
 	m := newMachine(t)
 	m.Servers(ProjectFile, "files", Stdio())
-	Contains(t, m.exits(0, "trust", "deny", "fiels").err, `there is no server "fiels"; the servers are files`)
+	Contains(t, m.exits(0, "trust", "deny", "filez").err, `there is no server "filez"; the servers are files`)
 	Equal(t, m.exits(0, "trust", "deny", "files").err, "")
 }
