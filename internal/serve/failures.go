@@ -27,10 +27,9 @@ func reportOf(err error) fault.Report {
 		return fault.Report{Cause: fault.Cancelled}
 	case errors.Is(err, errStopping), errors.Is(err, agent.ErrNotReady):
 		return fault.Report{Cause: fault.Stopping, Message: errStopping.Error()}
-	case threads.IsDatabaseError(err):
-		report.Cause = fault.Store
+	default:
+		return report
 	}
-	return report
 }
 
 // messageFor returns what a caller is told of a failure. The subject, "run" or "request", and its id lead the operator

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"patchbay/internal/agent"
+	"patchbay/internal/agent/fault"
 	"patchbay/internal/agent/threads"
 )
 
@@ -51,7 +52,7 @@ func statusOf(err error) int {
 		return http.StatusTooManyRequests
 	case errors.Is(err, agent.ErrBadDecision):
 		return http.StatusUnprocessableEntity
-	case errors.Is(err, agent.ErrNotReady), threads.IsDatabaseError(err):
+	case errors.Is(err, agent.ErrNotReady), fault.Describe(err).Cause == fault.Store:
 		return http.StatusServiceUnavailable
 	case errors.Is(err, context.Canceled):
 		return statusCallerGone

@@ -13,7 +13,6 @@ import (
 
 	"patchbay/internal/agent/fault"
 	"patchbay/internal/agent/llm"
-	"patchbay/internal/agent/threads"
 	"patchbay/internal/agent/tools"
 	"patchbay/internal/text/jsontext"
 	"patchbay/internal/text/redact"
@@ -134,8 +133,8 @@ func (t fileTool) inspect(ctx context.Context, rawArguments string) tools.Effect
 		return effect
 	}
 	effect.Diff, err = s.preview(ctx, t.change, at, args)
-	if threads.IsDatabaseError(err) {
-		err = fault.Conceal(ctx, fault.Private(fault.Store, err))
+	if fault.Describe(err).Cause == fault.Store {
+		err = fault.Conceal(ctx, err)
 	}
 	if err != nil {
 		effect.Denied = err.Error()
@@ -159,8 +158,8 @@ func (t fileTool) run(ctx context.Context, call tools.Call) tools.Result {
 	if errors.Is(err, fs.ErrNotExist) {
 		return tools.Failure("%s does not exist", at.shown())
 	}
-	if threads.IsDatabaseError(err) {
-		return tools.Fault(ctx, fault.Private(fault.Store, err))
+	if fault.Describe(err).Cause == fault.Store {
+		return tools.Fault(ctx, err)
 	}
 	if err != nil {
 		return tools.Failure("%v", err)

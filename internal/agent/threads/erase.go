@@ -26,7 +26,7 @@ func (s *Store) Erase(ctx context.Context) error {
 		return nil
 	}
 	if _, err := s.db.ExecContext(ctx, `VACUUM`); err != nil {
-		return fmt.Errorf("%w: %w", ErrNotErased, withNextStep(err))
+		return fmt.Errorf("%w: %w", ErrNotErased, blame(ctx, withNextStep(err)))
 	}
 	return s.emptyLog(ctx)
 }
@@ -41,7 +41,7 @@ func (s *Store) emptyLog(ctx context.Context) error {
 	for time.Now().Before(deadline) {
 		done, err := s.checkpoint(ctx)
 		if err != nil {
-			return fmt.Errorf("%w: %w", ErrNotErased, withNextStep(err))
+			return fmt.Errorf("%w: %w", ErrNotErased, blame(ctx, withNextStep(err)))
 		}
 		if done {
 			return nil

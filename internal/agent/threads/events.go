@@ -21,6 +21,8 @@ type Event struct {
 
 // SaveEvents stores the new events of any number of runs, by their ids, in one transaction.
 func (s *Store) SaveEvents(ctx context.Context, eventsByRun map[string][]Event) error {
+	ctx, cancel := timed(ctx)
+	defer cancel()
 	return transact(ctx, s.db, func(tx *sql.Tx) error {
 		for run, events := range eventsByRun {
 			if err := insertEvents(ctx, tx, run, events); err != nil {
@@ -44,8 +46,7 @@ func insertEvents(ctx context.Context, tx *sql.Tx, run string, events []Event) e
 		return err
 	}
 	last := events[len(events)-1]
-	_, err = tx.ExecContext(ctx, statement, run, last.ID, time.Now().UnixMicro(), string(body))
-	return err
+	return execute(ctx, tx, statement, run, last.ID, time.Now().UnixMicro(), string(body))
 }
 
 // EventsAfter returns the next few stored events of a run, in order. It returns none once there are no more.

@@ -16,7 +16,7 @@ func (s *Store) CreateTemporary(ctx context.Context, scope Scope) (Thread, error
 		(id, agent, served, owner, project, title, metadata, created, updated, temporary)
 		VALUES ($1, $2, 1, $3, '', '', '{}', $4, $4, 1)`
 	id := uuid.NewString()
-	if _, err := s.db.ExecContext(ctx, statement, id, scope.Agent, scope.Owner, time.Now().UnixMicro()); err != nil {
+	if err := execute(ctx, s.db, statement, id, scope.Agent, scope.Owner, time.Now().UnixMicro()); err != nil {
 		return Thread{}, err
 	}
 	return Thread{ID: id, Scope: scope}, nil
@@ -26,8 +26,7 @@ func (s *Store) CreateTemporary(ctx context.Context, scope Scope) (Thread, error
 func (s *Store) DeleteUnused(ctx context.Context, id string) error {
 	const statement = `DELETE FROM threads
 		WHERE id = $1 AND steps = 0 AND lease_run = '' AND NOT EXISTS (SELECT 1 FROM runs WHERE thread = $1)`
-	_, err := s.db.ExecContext(ctx, statement, id)
-	return err
+	return execute(ctx, s.db, statement, id)
 }
 
 // Expire deletes the events and the agent's temporary threads that were last added to before a time, unless a run is
@@ -40,10 +39,10 @@ func (s *Store) Expire(ctx context.Context, agent string, before time.Time) ([]s
 	const deleteThreads = `DELETE FROM threads
 		WHERE temporary = 1 AND agent = $1 AND updated < $2 AND lease_until < $3 RETURNING id`
 	now := time.Now()
-	if _, err := s.db.ExecContext(ctx, deleteEvents, before.UnixMicro(), now.UnixMicro()); err != nil {
+	if err := execute(ctx, s.db, deleteEvents, before.UnixMicro(), now.UnixMicro()); err != nil {
 		return nil, err
 	}
-	if _, err := s.db.ExecContext(ctx, `DELETE FROM token_use WHERE day < $1`, dayOf(now)-tokenUseDays); err != nil {
+	if err := execute(ctx, s.db, `DELETE FROM token_use WHERE day < $1`, dayOf(now)-tokenUseDays); err != nil {
 		return nil, err
 	}
 	return collect(ctx, s.db, scanText, deleteThreads, agent, before.UnixMicro(), now.UnixMicro())

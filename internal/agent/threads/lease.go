@@ -11,10 +11,7 @@ import (
 	"time"
 )
 
-const (
-	leaseDuration = 10 * time.Second
-	writeTimeout  = 45 * time.Second
-)
+const leaseDuration = 10 * time.Second
 
 // These are the ways in which a lease ends before its release.
 var (
@@ -76,12 +73,14 @@ func (s *Store) claim(ctx context.Context, thread, run, deadProcess string) (boo
 
 // leaseHolder names the process that has a thread, or is "" if none has.
 func (s *Store) leaseHolder(ctx context.Context, thread string) (string, error) {
-	var process string
-	err := s.db.QueryRowContext(ctx, `SELECT lease_process FROM threads WHERE id = $1`, thread).Scan(&process)
-	if errors.Is(err, sql.ErrNoRows) {
+	found, err := collect(ctx, s.db, scanText, `SELECT lease_process FROM threads WHERE id = $1`, thread)
+	if err != nil {
+		return "", err
+	}
+	if len(found) == 0 {
 		return "", ErrNotFound
 	}
-	return process, err
+	return found[0], nil
 }
 
 // startLease makes the Lease for a claim that has succeeded, and sees to its renewal.
@@ -115,11 +114,11 @@ func (l *Lease) Append(step Step) error {
 }
 
 func (l *Lease) commit(steps []Step, writes bool) error {
-	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
+	ctx, cancel := timed(context.Background())
 	defer cancel()
 	conn, err := l.store.db.Conn(ctx)
 	if err != nil {
-		return err
+		return blame(ctx, err)
 	}
 	defer conn.Close()
 	// Any commit survives a crash of the process. This one must survive a power cut too, or a write could be repeated.
@@ -154,13 +153,15 @@ func (l *Lease) insert(ctx context.Context, tx *sql.Tx, step Step) error {
 		return errLeaseLost
 	}
 	const addStep = `INSERT INTO steps (thread, seq, body) VALUES ($1, $2, $3)`
-	_, err = tx.ExecContext(ctx, addStep, l.thread, step.Seq, string(body))
-	return err
+	return execute(ctx, tx, addStep, l.thread, step.Seq, string(body))
 }
 
-// Release frees the thread. An empty status leaves the one that it had.
+// AsBefore has Release leave a thread's status as it is.
+const AsBefore Status = ""
+
+// Release frees the thread.
 func (l *Lease) Release(status Status) {
-	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
+	ctx, cancel := timed(context.Background())
 	defer cancel()
 	if err := l.storeRelease(ctx, status); err != nil {
 		slog.Warn("cannot release a thread; its lease will lapse", "thread_id", l.thread, "error", err)
@@ -187,6 +188,5 @@ func (l *Lease) free(ctx context.Context, db executor, status Status) error {
 	const statement = `UPDATE threads
 		SET lease_process = '', lease_run = '', lease_until = 0, status = COALESCE(NULLIF($3, ''), status)
 		WHERE id = $1 AND lease_run = $2`
-	_, err := db.ExecContext(ctx, statement, l.thread, l.run, status)
-	return err
+	return execute(ctx, db, statement, l.thread, l.run, status)
 }

@@ -25,7 +25,7 @@ func (s *Store) lockLoad(ctx context.Context, tx *sql.Tx, agent, owner string) (
 	// In SQLite, every transaction keeps out all others.
 	if !s.isSQLite() {
 		const lock = `SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2))`
-		if _, err := tx.ExecContext(ctx, lock, agent, owner); err != nil {
+		if err := execute(ctx, tx, lock, agent, owner); err != nil {
 			return Load{}, err
 		}
 	}
@@ -49,8 +49,15 @@ func readLoad(ctx context.Context, db executor, agent, owner, exceptRun string) 
 			AND NOT ` + runIsLost + `),
 		COALESCE((SELECT tokens FROM token_use WHERE agent = $2 AND owner = $3 AND day = $4), 0)`
 	now := time.Now()
+	found, err := collect(ctx, db, scanLoad, query, now.UnixMicro(), agent, owner, dayOf(now), exceptRun)
+	if err != nil {
+		return Load{}, err
+	}
+	return found[0], nil
+}
+
+func scanLoad(rows *sql.Rows) (Load, error) {
 	var load Load
-	row := db.QueryRowContext(ctx, query, now.UnixMicro(), agent, owner, dayOf(now), exceptRun)
-	err := row.Scan(&load.Running, &load.TokensToday)
+	err := rows.Scan(&load.Running, &load.TokensToday)
 	return load, err
 }

@@ -2,7 +2,6 @@ package threads
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"io/fs"
 )
@@ -24,12 +23,14 @@ func (m Memory) Paths(ctx context.Context) ([]string, error) {
 // Read returns a file, or fs.ErrNotExist.
 func (m Memory) Read(ctx context.Context, path string) (string, error) {
 	const query = `SELECT content FROM memories WHERE agent = $1 AND path = $2`
-	var content string
-	err := m.store.db.QueryRowContext(ctx, query, m.agent, path).Scan(&content)
-	if errors.Is(err, sql.ErrNoRows) {
+	found, err := collect(ctx, m.store.db, scanText, query, m.agent, path)
+	if err != nil {
+		return "", err
+	}
+	if len(found) == 0 {
 		return "", fs.ErrNotExist
 	}
-	return content, err
+	return found[0], nil
 }
 
 // Update replaces a file with what change returns.

@@ -68,9 +68,8 @@ func (s *Store) ReserveTokens(
 // Settle puts the tokens that were used in place of the estimate. It cannot be cancelled, since they have been spent.
 func (r Reservation) Settle(used int) {
 	const statement = `UPDATE token_use SET tokens = tokens + $4 WHERE agent = $1 AND owner = $2 AND day = $3`
-	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
-	defer cancel()
-	if _, err := r.store.db.ExecContext(ctx, statement, r.user.Agent, r.user.Owner, r.day, used-r.tokens); err != nil {
+	err := execute(context.Background(), r.store.db, statement, r.user.Agent, r.user.Owner, r.day, used-r.tokens)
+	if err != nil {
 		slog.Warn("cannot record a user's tokens; the estimate stands", "error", err)
 	}
 }

@@ -60,7 +60,7 @@ type Ending struct {
 // another run, while no process can record one for them. End must follow before Release.
 func (l *Lease) Record(ctx context.Context, run RunRecord, admit func(Load) error) error {
 	// A record that is stored must not be taken for a failure.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	ctx, cancel := timed(context.WithoutCancel(ctx))
 	defer cancel()
 	if admit == nil {
 		return insertRun(ctx, l.store.db, run)
@@ -81,8 +81,7 @@ func insertRun(ctx context.Context, db executor, run RunRecord) error {
 	const statement = `INSERT INTO runs (id, thread, agent, owner, created, updated, options)
 		VALUES ($1, $2, $3, $4, $5, $5, $6)`
 	created := run.Created.UnixMicro()
-	_, err := db.ExecContext(ctx, statement, run.ID, run.Thread, run.Agent, run.Owner, created, run.Options)
-	return err
+	return execute(ctx, db, statement, run.ID, run.Thread, run.Agent, run.Owner, created, run.Options)
 }
 
 // End has Release store how the run ended.
@@ -93,17 +92,15 @@ func (l *Lease) End(ending Ending) {
 func (l *Lease) storeEnding(ctx context.Context, tx *sql.Tx) error {
 	ending := l.ending
 	if ending.DeleteThread {
-		_, err := tx.ExecContext(ctx, `DELETE FROM threads WHERE id = $1 AND lease_run = ''`, l.thread)
-		return err
+		return execute(ctx, tx, `DELETE FROM threads WHERE id = $1 AND lease_run = ''`, l.thread)
 	}
 	if err := insertEvents(ctx, tx, l.run, ending.LastEvents); err != nil {
 		return err
 	}
 	const statement = `UPDATE runs SET updated = $2, status = $3, cause = $4, input_tokens = $5, output_tokens = $6,
 		steps = $7, events = $8, report = $9 WHERE id = $1`
-	_, err := tx.ExecContext(ctx, statement, l.run, time.Now().UnixMicro(), ending.Status, ending.Cause,
+	return execute(ctx, tx, statement, l.run, time.Now().UnixMicro(), ending.Status, ending.Cause,
 		ending.Usage.Input, ending.Usage.Output, ending.Steps, ending.EventCount, ending.Report)
-	return err
 }
 
 // runIsLost is true of a run that has no ending, and whose lease has lapsed or passed on. $1 is the present time.
@@ -160,6 +157,5 @@ func (s *Store) ListRuns(ctx context.Context, query RunQuery) ([]RunRecord, erro
 
 // DeleteRun removes the record and the events of a run that has ended. Its steps stay in the thread.
 func (s *Store) DeleteRun(ctx context.Context, id string) error {
-	_, err := s.db.ExecContext(ctx, `DELETE FROM runs WHERE id = $1`, id)
-	return err
+	return execute(ctx, s.db, `DELETE FROM runs WHERE id = $1`, id)
 }

@@ -3,6 +3,8 @@
 // A Thread is the header of a conversation, and its Steps are only ever appended, even those that begin a branch.
 // A run takes a Lease on the thread before it appends, so that processes can share a Store. Load adds the steps up
 // into a State, which is all that the agent needs to go on after a pause or a crash.
+//
+// An error that is the database's, or that of the way to it, is marked with fault.Store.
 package threads
 
 import (
@@ -82,6 +84,12 @@ func Open(ctx context.Context, location string) (*Store, error) {
 		return nil, fmt.Errorf("cannot open the thread store (%s): %w", name, err)
 	}
 	return s, nil
+}
+
+// Ping returns an error unless the threads can be read now. Its cost does not grow with their number.
+func (s *Store) Ping(ctx context.Context) error {
+	_, err := collect(ctx, s.db, scanText, `SELECT id FROM threads LIMIT 1`)
+	return err
 }
 
 // Connections returns how many statements the store can run at once.

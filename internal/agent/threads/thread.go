@@ -147,7 +147,7 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 		return err
 	}
 	defer lease.Release(Idle)
-	if _, err := s.db.ExecContext(ctx, `DELETE FROM threads WHERE id = $1`, id); err != nil {
+	if err := execute(ctx, s.db, `DELETE FROM threads WHERE id = $1`, id); err != nil {
 		return err
 	}
 	return s.emptyLog(ctx)
