@@ -49,7 +49,7 @@ func (r *Run) begin(ctx context.Context) error {
 		return err
 	}
 	if err := r.loadState(ctx, store); err != nil {
-		r.lease.Release("")
+		r.lease.Release(threads.AsBefore)
 		return err
 	}
 	return nil

@@ -9,6 +9,6 @@ func (r *Run) Lease() *threads.Lease {
 
 // Abandon takes the place of Finish for a run that is refused after Begin. It leaves the thread as it was.
 func (r *Run) Abandon() {
-	r.lease.Release("")
+	r.lease.Release(threads.AsBefore)
 	r.agent.runs.Done()
 }

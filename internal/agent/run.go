@@ -56,13 +56,17 @@ func (r *Run) Finish(ctx context.Context) (Outcome, error) {
 	r.operator = fault.OperatorOf(ctx)
 	err := r.work(ctx)
 	// A run from an earlier checkpoint that has stored nothing leaves the thread as it was.
-	r.State = r.State.Latest()
+	latest := r.State.Latest()
+	isUnchanged := latest != r.State
+	r.State = latest
 
 	outcome := Outcome{Waiting: r.State.Waiting(), Usage: r.usage}
 	status := threads.Idle
 	switch {
 	case outcome.Waiting != nil:
 		status = threads.Interrupted
+	case isUnchanged:
+		status = threads.AsBefore
 	case err != nil && ctx.Err() == nil:
 		status = threads.Failed
 	case r.State.Answered():

@@ -76,14 +76,16 @@ func TestAnotherAnswerIsStreamedInPlaceOfTheFirst(t *testing.T) {
 
 func TestABranchThatGainsNoStepLeavesTheThreadAsItWas(t *testing.T) {
 	c := startServer(t)
-	thread := c.addThread()
-	wait := "POST " + thread + "/runs/wait"
-	c.text(wait, saying("fail"))
-	c.text(wait, saying("call"))
-	before := c.text("GET "+thread, "")
-	Equal(t, c.json(wait, from(1, "")).Get("__error__.error").Str, "RunError")
-	Equal(t, c.text("GET "+thread, ""), before)
-	Equal(t, gjson.Get(before, "status").Str, "interrupted")
+	for last, status := range map[string]string{"call": "interrupted", "hi": "idle", "fail": "error"} {
+		thread := c.addThread()
+		wait := "POST " + thread + "/runs/wait"
+		c.text(wait, saying("fail"))
+		c.text(wait, saying(last))
+		before := c.text("GET "+thread, "")
+		Equal(t, c.json(wait, from(1, "")).Get("__error__.error").Str, "RunError")
+		Equal(t, c.text("GET "+thread, ""), before)
+		Equal(t, gjson.Get(before, "status").Str, status)
+	}
 }
 
 func TestNoCallAndNoDecisionIsUsedTwice(t *testing.T) {

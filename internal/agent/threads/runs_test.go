@@ -54,9 +54,9 @@ func (p twoProcesses) testRunRecords(t *testing.T) {
 	lease, succeeded := beginRun(t, p.one, thread, "records")
 	endRun(lease, threads.Ending{Usage: llm.Usage{Input: 3, Output: 4}, Steps: 2, Report: "{}"})
 	lease, lost := beginRun(t, p.one, thread, "records")
-	lease.Release("")
+	lease.Release(threads.AsBefore)
 	lease, running := beginRun(t, p.one, thread, "records")
-	defer lease.Release("")
+	defer lease.Release(threads.AsBefore)
 
 	run, err := p.other.GetRun(Context(t), succeeded)
 	Must(t, err)
@@ -131,7 +131,7 @@ func (p twoProcesses) testLoad(t *testing.T) {
 	var racers sync.WaitGroup
 	for _, store := range []*threads.Store{p.one, p.other, p.one, p.other, p.one, p.other} {
 		lease, record := takeThread(t, store, create(t, store, threads.Scope{Served: true}), "load")
-		t.Cleanup(func() { lease.Release("") })
+		t.Cleanup(func() { lease.Release(threads.AsBefore) })
 		racers.Go(func() {
 			if err := lease.Record(t.Context(), record, admitTwo); err == nil {
 				admitted.Add(1)

@@ -100,7 +100,7 @@ func (p twoProcesses) testCancel(t *testing.T) {
 	id := create(t, p.one, threads.Scope{})
 	lease, err := p.one.Lease(Context(t), id, "run-3")
 	Must(t, err)
-	defer lease.Release("")
+	defer lease.Release(threads.AsBefore)
 	for run, want := range map[string]bool{"run-0": false, "run-3": true} {
 		running, err := p.other.Cancel(Context(t), id, run)
 		Must(t, err)
@@ -198,7 +198,7 @@ func (p twoProcesses) testBranches(t *testing.T) {
 	id := create(t, p.one, threads.Scope{})
 	lease, err := p.one.Lease(Context(t), id, "branching")
 	Must(t, err)
-	defer lease.Release("")
+	defer lease.Release(threads.AsBefore)
 	answer := func(text string) *llm.Message { return &llm.Message{Role: llm.Assistant, Text: text} }
 	Must(t, lease.Append(threads.Step{Message: answer("first")}))
 	state, err := p.one.Load(Context(t), id)
@@ -216,7 +216,7 @@ func (p twoProcesses) testSummaryOnABranch(t *testing.T) {
 	id := create(t, p.one, threads.Scope{})
 	lease, err := p.one.Lease(Context(t), id, "summarising")
 	Must(t, err)
-	defer lease.Release("")
+	defer lease.Release(threads.AsBefore)
 	state := &threads.State{}
 	add := func(step threads.Step) {
 		Must(t, lease.Append(state.Place(step)))
@@ -257,9 +257,9 @@ func (p twoProcesses) testWaiting(t *testing.T) {
 	lease, _ = storePlan("waiting")
 	lease.Release(threads.Idle)
 	lease, _ = storePlan("another")
-	defer lease.Release("")
+	defer lease.Release(threads.AsBefore)
 	lease, unreleased := storePlan("waiting")
-	defer lease.Release("")
+	defer lease.Release(threads.AsBefore)
 
 	found, err := p.other.MayWaitForOperator(Context(t), "waiting")
 	Must(t, err)
