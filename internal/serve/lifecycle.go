@@ -84,7 +84,7 @@ func (s *server) releaseRunSlot() {
 
 // takeThread makes the thread if need be, and starts a run on it. A run that is refused leaves nothing behind.
 func (s *server) takeThread(r request, order *runOrder) (*liveRun, error) {
-	if s.readiness.draining.Load() {
+	if s.isDraining() {
 		return nil, refusalInDrain()
 	}
 	ctx := r.Context()

@@ -54,7 +54,7 @@ func (s *server) newHTTPServer(handler http.Handler) *http.Server {
 func (s *server) drain(ctx context.Context, web *http.Server) {
 	// A client that connects anew can be sent to another replica.
 	web.SetKeepAlivesEnabled(false)
-	s.refuseNewRuns()
+	s.endWaits()
 	s.Log.Info("draining")
 	drained := make(chan struct{})
 	go func() {
@@ -67,8 +67,4 @@ func (s *server) drain(ctx context.Context, web *http.Server) {
 	}
 }
 
-// refuseNewRuns also wakes the requests that wait for a thread, so that their callers can try another replica.
-func (s *server) refuseNewRuns() {
-	s.readiness.draining.Store(true)
-	s.endWaits()
-}
+func (s *server) isDraining() bool { return s.waitContext.Err() != nil }

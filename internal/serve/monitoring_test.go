@@ -36,8 +36,6 @@ func TestManyProbesShareOneCheck(t *testing.T) {
 		r.check = func(context.Context) error { return nil }
 		time.Sleep(readinessLifetime)
 		Equal(t, r.isReady(), true)
-		r.draining.Store(true)
-		Equal(t, r.isReady(), false)
 	})
 }
 

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"patchbay/internal/agent/fault"
@@ -21,12 +20,11 @@ const (
 	readinessTimeout  = 2 * time.Second
 )
 
-// readiness knows whether the server can take runs.
+// readiness knows whether all that a run depends on is up.
 type readiness struct {
 	check func(context.Context) error
 	// changed is told whenever a check comes out otherwise than the one before.
-	changed  func(error)
-	draining atomic.Bool
+	changed func(error)
 
 	// mu is held during a check, so that all who ask meanwhile share its result.
 	mu      sync.Mutex
@@ -35,9 +33,6 @@ type readiness struct {
 }
 
 func (r *readiness) isReady() bool {
-	if r.draining.Load() {
-		return false
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if time.Since(r.checked) < readinessLifetime {
@@ -77,7 +72,7 @@ func (s *server) logReadiness(err error) {
 // checkReadiness answers anyone, so it does not say what is wrong.
 func (s *server) checkReadiness(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
-	if s.readiness.isReady() {
+	if !s.isDraining() && s.readiness.isReady() {
 		writeJSON(w, http.StatusOK, health{OK: true})
 		return
 	}

@@ -66,7 +66,7 @@ type server struct {
 	// runContext is the parent of every run, because a run outlives its request unless the caller says otherwise.
 	// It ends when the time for draining is up.
 	runContext context.Context
-	// waitContext ends when the drain begins, and with it every wait for a thread.
+	// waitContext ends when the drain begins. So does every wait for a thread, whose caller can try another replica.
 	waitContext context.Context
 	endWaits    context.CancelFunc
 	// runSlots holds one value for each run that is under way, or that waits for its thread.

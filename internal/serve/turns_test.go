@@ -136,7 +136,7 @@ func TestQueuedRunsAreRefusedAsSoonAsTheDrainBegins(t *testing.T) {
 	Eventually(t, "the requests to wait", func() bool { return len(ada.server.runSlots) == 1+queued })
 	Equal(t, ada.statusOfRun(hanging), "running")
 
-	ada.server.refuseNewRuns()
+	ada.server.endWaits()
 	requests.Wait()
 	Equal(t, ada.statusOfRun(hanging), "running")
 }
