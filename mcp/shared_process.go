@@ -79,7 +79,7 @@ func (s *supervisor) followSharedEnd(attempt context.Context, err error) bool {
 		s.journal.Print(journal.Patchbay, "another client has restarted it")
 		notify.Poke(s.connectNow)
 		return true
-	case (end.Stopped || end.HolderGone || end.Restarted) && waitsForRequest:
+	case end.Stopped, (end.HolderGone || end.Restarted) && waitsForRequest:
 		return s.idleUntilNextRequest(attempt, end)
 	}
 	return false

@@ -93,6 +93,8 @@ func nextStep(server *workspace.Server) string {
 		return "Nothing has been started or contacted. Press enter to review it."
 	case server.Status == mcp.Disabled:
 		return "Press d to switch it on."
+	case server.Status == mcp.Idle:
+		return "The next call starts it again. Press r to start it now."
 	case server.Entry.Err != nil:
 		return "Press e to edit the file."
 	case server.Rule == trust.Stopped:

@@ -212,6 +212,19 @@ func TestSharingFromThePanel(t *testing.T) {
 	term.quit()
 }
 
+func TestThePanelShowsAStoppedSharedServerAsIdleUntilAsked(t *testing.T) {
+	m := withShared(t)
+	term := m.open().sees("● ok")
+	first := m.sharedPID()
+	m.ok("mcp", "stop", "s")
+	term.sees("○ idle").press(enter).sees("it was stopped by", "Press r to start it now")
+	Equal(t, m.Started("events"), []int{first})
+
+	term.press("r")
+	Eventually(t, "the next process", func() bool { return len(m.Started("events")) == 2 })
+	term.quit()
+}
+
 func TestSharingRestartsOnceForAWatchAndNotForOtherCallers(t *testing.T) {
 	m := withShared(t)
 	m.Write(Project+"/src/main.js", "1")
