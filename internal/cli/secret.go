@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"patchbay/internal/settings"
+	"patchbay/internal/workspace"
 )
 
 func newSecretCommand(a *app) *cobra.Command {
@@ -144,6 +145,9 @@ func newSecretDeleteCommand(a *app) *cobra.Command {
 func runSecretDelete(ctx context.Context, console *console, home settings.Home, name string) error {
 	secret, err := home.DeleteSecret(ctx, name)
 	if err != nil {
+		return err
+	}
+	if err := workspace.StopSharedWithSecret(ctx, home, secret.Name); err != nil {
 		return err
 	}
 	if secret.HiddenBy != "" {

@@ -158,5 +158,11 @@ func (p *process) lossIsNews() bool { return p.afresh && p.state().Stats.Calls =
 
 // describe needs holder.mu to be locked.
 func (p *process) describe() shared.Server {
-	return shared.Server{Name: p.launch.Name, PID: p.state().Info.PID, Callers: p.callers}
+	return shared.Server{
+		Name:      p.launch.Name,
+		PID:       p.state().Info.PID,
+		Callers:   p.callers,
+		File:      p.launch.File,
+		Variables: p.edition.Variables,
+	}
 }

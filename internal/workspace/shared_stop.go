@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"patchbay/internal/settings"
 	"patchbay/internal/text/textfile"
 	"patchbay/mcp/config"
 	"patchbay/mcp/shared"
@@ -21,7 +22,7 @@ func (w *Workspace) stopShared(entry config.Entry) error {
 	if !entry.Sharing.On {
 		return nil
 	}
-	return w.withdraw(entry.Name, entry.Sharing.File)
+	return withdraw(w.Home, entry.Name, entry.Sharing.File)
 }
 
 // stopSwitchedOff ends every shared server of a name, since the switch is for all of them.
@@ -59,19 +60,40 @@ func (w *Workspace) stopChosen(matches func(shareChoice) bool) error {
 	var failures []error
 	for _, choice := range choices {
 		if matches(choice) {
-			failures = append(failures, w.withdraw(choice.Name, choice.File))
+			failures = append(failures, withdraw(w.Home, choice.Name, choice.File))
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func (w *Workspace) withdraw(name, file string) error {
+// StopSharedWithSecret ends the shared processes whose entries name a secret, in every project. They would otherwise
+// keep its value after it has been deleted.
+func StopSharedWithSecret(ctx context.Context, home settings.Home, secret string) error {
+	if !shared.Supported {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, stopSharedTimeout)
+	defer cancel()
+	servers, err := shared.Client{Home: home}.List(ctx)
+	if err != nil {
+		return fmt.Errorf("the secret is deleted, but a shared server may still hold it: %w", err)
+	}
+	var failures []error
+	for _, server := range servers {
+		if slices.Contains(server.Variables, secret) {
+			failures = append(failures, withdraw(home, server.Name, server.File))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func withdraw(home settings.Home, name, file string) error {
 	if !shared.Supported {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), stopSharedTimeout)
 	defer cancel()
-	client := shared.Client{Home: w.Home}
+	client := shared.Client{Home: home}
 	if err := client.Withdraw(ctx, name, file); err != nil {
 		return fmt.Errorf("the change is saved, but the shared process of %s may still run: %w", name, err)
 	}

@@ -60,6 +60,9 @@ type Server struct {
 	// PID is 0 while the server starts.
 	PID     int `json:"pid"`
 	Callers int `json:"callers"`
+	// File is that of its launch, and Variables are those of its edition.
+	File      string   `json:"file,omitempty"`
+	Variables []string `json:"variables,omitempty"`
 }
 
 // Welcome describes the process that a caller has attached to.

@@ -59,3 +59,13 @@ func TestASharedProcessIsNotOutdatedByAnotherShellOrProject(t *testing.T) {
 	Equal(t, int(m.whoamiIn("other").Get("pid").Int()) == first, false)
 	Equal(t, m.sharedPID(), first)
 }
+
+func TestDeletingASecretEndsOnlyTheSharedProcessesThatNameIt(t *testing.T) {
+	m := withSharedSecret(t)
+	Equal(t, m.pipe("another value", "secret", "set", "OTHER").code, 0)
+	pid := m.sharedPID()
+	m.ok("secret", "delete", "OTHER")
+	Equal(t, running(pid), true)
+	m.ok("secret", "delete", "TOKEN")
+	Equal(t, running(pid), false)
+}
