@@ -41,7 +41,7 @@ func ValidateBranches(schema, arguments string, find BranchFinder) error {
 	if err := CheckObject(arguments); err != nil {
 		return err
 	}
-	compiled, err := compile(schema)
+	compiled, err := compileWith(schema, lenientEngineFor(schema))
 	if err != nil {
 		return nil
 	}
@@ -58,7 +58,7 @@ func ValidateBranches(schema, arguments string, find BranchFinder) error {
 
 // CheckSchema says why a schema could not check a call's arguments.
 func CheckSchema(schema string) error {
-	if _, err := compile(schema); err != nil {
+	if _, err := compileWith(schema, nil); err != nil {
 		return errors.New(summarize(err))
 	}
 	if gjson.Get(schema, "type").Str != "object" {
@@ -67,7 +67,7 @@ func CheckSchema(schema string) error {
 	return nil
 }
 
-// summarize puts an error from compile on one line.
+// summarize puts an error from the compiler on one line.
 func summarize(err error) string {
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		if failure, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
@@ -78,7 +78,16 @@ func summarize(err error) string {
 	return strings.Join(words, " ")
 }
 
-func compile(schema string) (*jsonschema.Schema, error) { return compileWith(schema, nil) }
+// lenientEngineFor lets any text pass a pattern that Go cannot read, so that the rest of the schema is still checked.
+// It returns nil, for Go's engine, if the schema has a keyword under which a pattern that passes can refuse a value.
+func lenientEngineFor(schema string) jsonschema.RegexpEngine {
+	for _, keyword := range []string{`"oneOf"`, `"not"`, `"if"`, `"patternProperties"`, `"maxContains"`} {
+		if strings.Contains(schema, keyword) {
+			return nil
+		}
+	}
+	return compileOrAllow
+}
 
 // faults lists the root causes of a failure, each with the path of the value at fault.
 func faults(failure *jsonschema.ValidationError) []string {
