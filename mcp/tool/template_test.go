@@ -19,3 +19,16 @@ func TestATemplatesValuesAreEscapedAsUTF8(t *testing.T) {
 		Equal(t, tool.FitsTemplate(test.pattern, uri), true)
 	}
 }
+
+func TestAPrefixCountsCharacters(t *testing.T) {
+	for pattern, want := range map[string]string{
+		"x://v:1/{v:1}": "x://v:1/a",
+		"x://{v:2}/{v}": "x://a%C3%A9/a%C3%A9%E6%97%A5z",
+		"x://{?w,v:3}":  "x://?v=a%C3%A9%E6%97%A5",
+		"x://{v:9}":     "x://a%C3%A9%E6%97%A5z",
+	} {
+		uri, err := tool.FillTemplate(pattern, map[string]string{"v": "aé日z"})
+		Must(t, err)
+		Equal(t, uri, want)
+	}
+}
