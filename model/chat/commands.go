@@ -58,7 +58,7 @@ func (m *Model) runCommand(typed typedCommand, text string) screen.Effects {
 	all := commands()
 	at := slices.IndexFunc(all, func(c command) bool { return c.name == typed.name })
 	if at < 0 {
-		return fail(fmt.Errorf("There is no command /%s. /help lists them.", typed.name))
+		return fail(fmt.Errorf("There is no command /%s. /help lists them; put a path in quotes.", typed.name))
 	}
 	if all[at].idleOnly && m.run != nil {
 		return fail(errors.New("The agent is still working. Press esc to interrupt it first."))
