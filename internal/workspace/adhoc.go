@@ -28,21 +28,21 @@ type addedServers struct {
 // readFiles reads the config files that this run uses. The caller holds the lock.
 func (w *Workspace) readFiles() []config.File {
 	if w.adHoc == nil {
-		return w.markShared(w.Sources.Read())
+		return w.Sources.Read()
 	}
 	var files []config.File
 	for _, added := range w.adHoc.added {
 		files = append(files, w.Sources.ReadNamed(added.path, added.scope, added.names))
 	}
-	return w.markShared(files)
+	return files
 }
 
-// filesToPlan returns the files with the server of the command line above them. The caller holds the lock.
-func (w *Workspace) filesToPlan() []config.File {
+// withAdHoc returns the files with the server of the command line above them. The caller holds the lock.
+func (w *Workspace) withAdHoc(files []config.File) []config.File {
 	if w.adHoc == nil {
-		return w.files
+		return files
 	}
-	return slices.Concat(w.files, w.adHoc.unsaved)
+	return slices.Concat(files, w.adHoc.unsaved)
 }
 
 // follow takes note of an edit that has been made, so that the run loads the servers that it added.

@@ -50,30 +50,23 @@ func (w *Workspace) reconsider(name string) {
 func (w *Workspace) isOutdated(name string) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	// The files are read into a copy, so that this changes nothing. A reload reports their problems.
-	stored := &Workspace{
-		Sources:       w.Sources,
-		Home:          w.Home,
-		files:         w.files,
-		adHoc:         w.adHoc,
-		sharesNothing: w.sharesNothing,
-	}
-	stored.readConfigs()
-	stored.policy, _ = readPolicy(w.Home, w.policy)
-	return stored.grantIdentity(name) != w.grantIdentity(name)
+	// A reload reports the problems.
+	files, _ := w.readConfigs()
+	policy, _ := readPolicy(w.Home, w.policy)
+	return grantIdentity(name, w.withAdHoc(files), policy) != grantIdentity(name, w.withAdHoc(w.files), w.policy)
 }
 
-// grantIdentity returns "" if the files and the policy do not let a server run. The caller holds the lock.
-func (w *Workspace) grantIdentity(name string) string {
+// grantIdentity returns "" if the files and the policy do not let a server run.
+func grantIdentity(name string, files []config.File, policy trust.Policy) string {
 	var named config.File
-	for _, file := range w.filesToPlan() {
+	for _, file := range files {
 		for _, entry := range file.Entries {
 			if entry.Name == name {
 				named.Entries = append(named.Entries, entry)
 			}
 		}
 	}
-	plan, found := findPlan(planServers([]config.File{named}, w.policy), name)
+	plan, found := findPlan(planServers([]config.File{named}, policy), name)
 	if !found || !plan.runs() {
 		return ""
 	}
@@ -101,13 +94,16 @@ func mayHaveReadHalfASave(entry config.Entry, state *mcp.State) bool {
 
 // read replaces what is known of the files. The caller holds the lock.
 func (w *Workspace) read() {
-	w.problems = nil
-	w.readConfigs()
-	policy, problems := readPolicy(w.Home, w.policy)
+	files, fileProblems := w.readConfigs()
+	policy, policyProblems := readPolicy(w.Home, w.policy)
+	w.files = files
 	w.policy = policy
 	w.recorder.Switch(policy.Settings.RecordsActivity())
-	for _, problem := range problems {
-		w.addProblem(problem)
+	w.problems = nil
+	for _, problem := range slices.Concat(fileProblems, policyProblems) {
+		if problem != nil {
+			w.problems = append(w.problems, problem.Error())
+		}
 	}
 }
 
@@ -128,22 +124,18 @@ func readPolicy(home settings.Home, policy trust.Policy) (trust.Policy, []error)
 	return policy, append(problems, ledgerErr, toolsErr, policy.Confined.Err)
 }
 
-func (w *Workspace) readConfigs() {
+// readConfigs returns the config files as they are now. Any of the problems may be nil. The caller holds the lock.
+func (w *Workspace) readConfigs() ([]config.File, []error) {
 	files := w.readFiles()
+	problems := []error{w.markShared(files)}
 	for i, file := range files {
 		at := slices.IndexFunc(w.files, func(old config.File) bool { return old.Path == file.Path })
 		if at >= 0 {
 			files[i] = keepWorking(file, w.files[at])
 		}
-		w.addProblem(files[i].Err)
+		problems = append(problems, files[i].Err)
 	}
-	w.files = files
-}
-
-func (w *Workspace) addProblem(problem error) {
-	if problem != nil {
-		w.problems = append(w.problems, problem.Error())
-	}
+	return files, problems
 }
 
 // keepWorking carries the last good entries over a save that is broken or half done.

@@ -45,13 +45,13 @@ func (w *Workspace) shareChoices() settings.Record[[]shareChoice] {
 }
 
 // markShared gives the entries the person's choices. The caller holds the lock.
-func (w *Workspace) markShared(files []config.File) []config.File {
+func (w *Workspace) markShared(files []config.File) error {
 	if w.sharesNothing {
-		return files
+		return nil
 	}
 	choices, err := w.shareChoices().Load()
 	if err != nil {
-		w.addProblem(fmt.Errorf("%w. Until then no server is shared", err))
+		return fmt.Errorf("%w. Until then no server is shared", err)
 	}
 	for _, choice := range choices {
 		for _, file := range files {
@@ -61,7 +61,7 @@ func (w *Workspace) markShared(files []config.File) []config.File {
 			}
 		}
 	}
-	return files
+	return nil
 }
 
 func (c shareChoice) sharing(acrossProjects bool) config.Sharing {

@@ -224,7 +224,7 @@ func (w *Workspace) replan() {
 		w.Secrets.AddSecret("proxy password", password)
 	}
 	before := w.plans
-	w.plans = planServers(w.filesToPlan(), w.policy)
+	w.plans = planServers(w.withAdHoc(w.files), w.policy)
 	for i, plan := range w.plans {
 		if w.live && plan.runs() {
 			w.plans[i].inputs = plan.entry.DigestInputs(w.policy.Settings.Env)
