@@ -20,7 +20,7 @@ func (s *Snapshot) Only(names []string) *Snapshot {
 		}
 		state := emptyState(server.Entry, mcp.Disabled)
 		state.Reason = "this gateway's --only leaves it out"
-		limited.Servers[i] = &Server{State: state, Entry: server.Entry, Rule: server.Rule}
+		limited.Servers[i] = &Server{State: state, Entry: server.Entry, Rule: server.Rule, leftOut: true}
 	}
 	return &limited
 }

@@ -26,6 +26,9 @@ type Server struct {
 	FilterForRun bool
 	// Login says how the login in use is stored. It is "" if there is none.
 	Login string
+
+	// leftOut means that it is off only because the gateway's --only does not name it.
+	leftOut bool
 }
 
 // Unavailable says why the server cannot be used, or returns nil if it can.
@@ -34,6 +37,9 @@ func (s *Server) Unavailable() error {
 		return nil
 	}
 	err := &mcp.UnavailableError{Server: s.Name, Status: s.Status, Reason: s.Reason}
+	if s.leftOut {
+		return fmt.Errorf("%w. To give it to this client, name it with --only too", err)
+	}
 	if s.Entry.Scope == config.AdHoc {
 		err.LoginCommand = s.Entry.Advice("login")
 		return err

@@ -69,6 +69,7 @@ func TestOnlyKeepsOtherServersStoppedAndOutOfReach(t *testing.T) {
 	for _, route := range routes {
 		Contains(t, c.do(route.method, route.params).Raw, route.refusal)
 	}
+	Contains(t, c.call("b_echo", "{}").Raw, "name it with --only too")
 
 	// A change to the files lets no other server in.
 	m.Servers(UserFile, "a", m.Recorded("a"), "b", m.Recorded("b", "-odd"), "d", m.Recorded("d"))
