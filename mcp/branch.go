@@ -105,6 +105,8 @@ func (h *Hub) Rest() {
 	for _, state := range h.States() {
 		if state.Stats.Calls > 0 && state.Info.PID != 0 {
 			h.family.stoppedByRest.add(state.Name, state.Info.PID)
+			// The note of the rest is enough.
+			h.called.forget(state.Name)
 		}
 	}
 	h.setResting(true)

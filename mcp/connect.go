@@ -46,7 +46,8 @@ func (s *supervisor) connect(attempt context.Context) (*link.Link, error) {
 func (s *supervisor) open(ctx context.Context, launch config.Launch) (*link.Link, error) {
 	note := s.hub.dialects.recall(launch)
 	remembered := note.dialectAt(time.Now())
-	l, dialect, err := link.Dial(ctx, s.linkOptions(launch), remembered)
+	s.dialed = s.linkOptions(launch)
+	l, dialect, err := link.Dial(ctx, s.dialed, remembered)
 	if err != nil {
 		if dialect != remembered {
 			s.hub.dialects.remember(launch, dialectNote{Dialect: dialect, Learned: time.Now().Unix()})

@@ -76,6 +76,7 @@ type Hub struct {
 	allowChecks   sync.Once
 	// listeners wait for logs and for updates to resources.
 	listeners listeners
+	called    calledProcesses
 	// connections counts all that were ever made, which gives each a number.
 	connections atomic.Int64
 	// running counts the supervisors.

@@ -3,31 +3,28 @@ package mcp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
-
-	"github.com/tidwall/sjson"
+	"time"
 
 	"patchbay/internal/sys/envvars"
 	"patchbay/internal/sys/notify"
 	"patchbay/internal/sys/proc"
-	"patchbay/internal/text/jsontext"
 	"patchbay/mcp/check"
 	"patchbay/mcp/config"
 	"patchbay/mcp/journal"
 	"patchbay/mcp/link"
 	"patchbay/mcp/shared"
-	"patchbay/mcp/tool"
 	"patchbay/trust"
 )
+
+// rejoinInterval is how often a server that was stopped looks for a process that another client has started.
+const rejoinInterval = time.Second
 
 // sharedUse is what a server remembers of its shared process from one link to the next. Its zero value is ready.
 type sharedUse struct {
 	mu sync.Mutex
 	// restartDue means that the next link restarts the process. A link that only follows a break must not.
 	restartDue bool
-	// calledPID is the process that got the last call, or 0.
-	calledPID int
 }
 
 // BeginRestart is Reconnect that also restarts the shared process that is in use or starting. A server that is down
@@ -47,8 +44,8 @@ func (h *Hub) BeginRestart(name string) {
 func (s *server) restart() {
 	s.shared.mu.Lock()
 	s.shared.restartDue = true
-	s.shared.calledPID = 0
 	s.shared.mu.Unlock()
+	s.hub.called.forget(s.name)
 	s.reconnect()
 }
 
@@ -107,6 +104,27 @@ func (s *supervisor) idleUntilNextRequest(attempt context.Context, end *shared.E
 	return isIdle
 }
 
+// nextRejoin delivers when it is time for canRejoin. It is nil unless the person has stopped the shared process, and
+// someone here would miss what the next one says: the panel, or a subscriber.
+func (s *supervisor) nextRejoin() <-chan time.Time {
+	state := s.state.Load()
+	isStopped := state.Status == Idle && state.wasStopped
+	isWatched := !s.hub.opts.OnDemand || s.hub.hasSubscribers(s.name)
+	if !s.hub.opts.Live || !isStopped || !isWatched {
+		return nil
+	}
+	return time.After(rejoinInterval)
+}
+
+// canRejoin reports whether another client has started the shared process again, so that connecting starts nothing.
+func (s *supervisor) canRejoin(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, courtesyTimeout)
+	defer cancel()
+	// The next request meets any error here again, and reports it.
+	runs, err := link.SharedRuns(ctx, s.dialed)
+	return err == nil && runs
+}
+
 // inherited returns the variables that a local server gets without asking for them.
 func (h *Hub) inherited(launch config.Launch) envvars.Map {
 	shell := h.opts.Home.ShellWithNetwork()
@@ -123,43 +141,6 @@ func (h *Hub) inherited(launch config.Launch) envvars.Map {
 		env.Set("PATH", shell.Get("PATH"))
 	}
 	return env
-}
-
-// noteFreshStart adds to a result that the shared process is a new one. A model or an editor sees nothing but results.
-func (s *server) noteFreshStart(result tool.Result, info link.Info) tool.Result {
-	if !s.grant.Spec().Sharing.On {
-		return result
-	}
-	isAnswered := result.Raw != ""
-	s.shared.mu.Lock()
-	before := s.shared.calledPID
-	// A call with no result can carry no note, so it leaves any news for the next.
-	hasNoNews := before == 0 && info.Notices.Afresh == ""
-	if isAnswered || hasNoNews {
-		s.shared.calledPID = info.PID
-	}
-	s.shared.mu.Unlock()
-	if !isAnswered {
-		return result
-	}
-
-	wasReplaced := before != 0 && before != info.PID
-	// A short run has said so on stderr, when it connected.
-	isFirstAfterLoss := before == 0 && info.Notices.Afresh != "" && s.hub.opts.Live
-	if !wasReplaced && !isFirstAfterLoss {
-		return result
-	}
-	return withFreshStartNote(result, fmt.Sprintf("the shared server %q", s.name))
-}
-
-// withFreshStartNote adds a sentence that begins with subject to the content of a result.
-func withFreshStartNote(result tool.Result, subject string) tool.Result {
-	note := "Note from patchbay: " + subject + " has started afresh, so what earlier calls left in its memory is gone."
-	raw, err := sjson.SetRaw(result.Raw, "content.-1", `{"type":"text","text":`+jsontext.Quote(note)+`}`)
-	if err != nil {
-		return result
-	}
-	return tool.ParseResult(raw)
 }
 
 // checkUnshared checks a process of its own, since the holder would hide how the server really talks.

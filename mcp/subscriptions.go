@@ -112,12 +112,15 @@ func (h *Hub) unsubscribe(server string, leaving *subscriber) {
 // WakeSubscribed starts each idle server that has subscribers, as one is after its entry has changed. It does not wait.
 func (h *Hub) WakeSubscribed(ctx context.Context) {
 	for _, state := range h.States() {
-		hasSubscribers := len(h.listeners.subscribersOf(state.Name).all.list()) > 0
-		if state.Status == Idle && !state.wasStopped && hasSubscribers {
+		if state.Status == Idle && !state.wasStopped && h.hasSubscribers(state.Name) {
 			// A failure shows in the server's state.
 			go func() { _ = h.Await(ctx, state.Name) }()
 		}
 	}
+}
+
+func (h *Hub) hasSubscribers(server string) bool {
+	return len(h.listeners.subscribersOf(server).all.list()) > 0
 }
 
 // follow is Link.Follow that leaves a subscription alone while it has subscribers.

@@ -33,6 +33,8 @@ type supervisor struct {
 	// spareDir stands in for the server's own folder while the home cannot be written.
 	spareDir string
 	memory   memory
+	// dialed holds the options of the latest link.
+	dialed link.Options
 	// endCheck lets another server be checked, if this one has the turn.
 	endCheck func()
 	// grantIsFresh means that nothing has been waited for since the grant was decided.
@@ -53,11 +55,7 @@ func (s *supervisor) run(ctx context.Context) {
 		}
 		retry := s.runAttempt(ctx)
 		s.finishAttempt()
-		select {
-		case <-ctx.Done():
-		case <-s.connectNow:
-		case <-retry:
-		}
+		s.awaitNextAttempt(ctx, retry)
 	}
 	s.removeSpareDir()
 	s.update(func(state *State) {
@@ -65,6 +63,21 @@ func (s *supervisor) run(ctx context.Context) {
 		state.Status = Disabled
 		state.Reason = "it was stopped"
 	})
+}
+
+func (s *supervisor) awaitNextAttempt(ctx context.Context, retry <-chan time.Time) {
+	for {
+		select {
+		case <-ctx.Done():
+		case <-s.connectNow:
+		case <-retry:
+		case <-s.nextRejoin():
+			if !s.canRejoin(ctx) {
+				continue
+			}
+		}
+		return
+	}
 }
 
 // runAttempt connects, and stays until the connection ends. The channel that it returns delivers when the next

@@ -183,9 +183,14 @@ func (h *holder) part(p *process) {
 	p.callers--
 	p.lastUsed = time.Now()
 	p.endIfOutdated()
-	if p.callers == 0 && !p.isWanted && !p.hub.WasCalled(p.launch.Name) {
+	if p.callers == 0 && p.wasOnlyListed() {
 		p.end(ending{reason: "it was only listed"})
 	}
+}
+
+// wasOnlyListed reports whether no caller has come for more than the lists. The caller has locked the holder's mu.
+func (p *process) wasOnlyListed() bool {
+	return !p.isWanted && !p.hub.WasCalled(p.launch.Name)
 }
 
 // find returns nil if a launch has no process. The caller has locked h.mu.

@@ -29,6 +29,8 @@ func (h *holder) serve(ctx context.Context, caller *shared.Caller) {
 	case request.Action == shared.ActionRestart:
 		restarted := ending{reason: "it was restarted", asked: true}
 		reply.Servers = h.endAll(restarted, delegation.Launch().Equal)
+	case request.Action == shared.ActionFind:
+		reply.Servers = h.listInUse(delegation.Launch())
 	case request.Action == shared.ActionAttach:
 		h.attach(caller, delegation, request)
 		return
@@ -47,6 +49,21 @@ func (h *holder) list() []shared.Server {
 		servers = append(servers, p.describe())
 	}
 	return servers
+}
+
+// listInUse lists the process of a launch, if it works and would stay without its present callers.
+func (h *holder) listInUse(launch shared.Launch) []shared.Server {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	p := h.find(launch)
+	if p == nil || p.ctx.Err() != nil {
+		return nil
+	}
+	server := p.describe()
+	if server.PID == 0 || p.wasOnlyListed() {
+		return nil
+	}
+	return []shared.Server{server}
 }
 
 // stop ends the processes of a name, or all of them for "". The holder leaves with the last.

@@ -62,6 +62,11 @@ func (l *Link) attach(ctx context.Context) (*shared.Session, error) {
 	return client.Attach(ctx, launch, l.logShared)
 }
 
+// SharedRuns reports whether the shared process that a link with these options would use is running.
+func SharedRuns(ctx context.Context, opts Options) (bool, error) {
+	return opts.Shared.Client.Runs(ctx, shared.NewLaunch(opts.Launch, opts.Env))
+}
+
 // logShared keeps earlier lines from a short run, which would show them as the outcome of its own call.
 func (l *Link) logShared(line shared.LogLine) {
 	if l.opts.Live || !line.Past {

@@ -110,6 +110,16 @@ func (c Client) Restart(ctx context.Context, launch Launch) error {
 	return err
 }
 
+// Runs reports whether a launch has a process that works, and was not started only to be listed. It starts nothing.
+func (c Client) Runs(ctx context.Context, launch Launch) (bool, error) {
+	request, err := newRequest(ActionFind, launch)
+	if err != nil {
+		return false, err
+	}
+	reply, err := c.ask(ctx, request)
+	return len(reply.Servers) > 0, err
+}
+
 // Stop ends the servers of a name, or with "" all of them and the holder. It returns those that it ended, once they
 // are gone. It works on a holder of any build.
 func (c Client) Stop(ctx context.Context, name string) ([]Server, error) {

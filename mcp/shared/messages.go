@@ -15,6 +15,7 @@ type Action string
 const (
 	ActionAttach  Action = "attach"
 	ActionRestart Action = "restart"
+	ActionFind    Action = "find"
 	ActionStop    Action = "stop"
 	ActionList    Action = "list"
 )
