@@ -89,6 +89,9 @@ func reviewToAllow(
 		return review, nil
 	}
 	grants, err := consent.PrepareGrants(review.Entry, opts.grants)
+	if opts.grants.IsZero() {
+		grants = review.Entry.Confinement.Grants
+	}
 	review.Entry = review.Entry.Confined(grants, "")
 	return review, explainUnsupported(name, err)
 }
@@ -98,7 +101,13 @@ func saveApprovals(consent *workspace.Consent, entries []config.Entry, opts allo
 		return consent.Allow(entries)
 	}
 	for _, entry := range entries {
-		if err := consent.AllowConfined(entry, opts.grants); err != nil {
+		var err error
+		if opts.grants.IsZero() {
+			err = consent.AllowUnderItsGrants(entry)
+		} else {
+			err = consent.AllowConfined(entry, opts.grants)
+		}
+		if err != nil {
 			return err
 		}
 	}

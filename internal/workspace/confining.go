@@ -22,7 +22,20 @@ func (c *Consent) AllowConfined(entry config.Entry, grants confine.Grants) error
 	if err != nil {
 		return err
 	}
-	err = c.changeConfinement(entry, func(policy trust.Policy) error {
+	return c.approveUnder(entry, grants)
+}
+
+// AllowUnderItsGrants is AllowConfined with the grants that the entry has, if any. They are not resolved again, since
+// a link that has been put in a grant's place would then move it.
+func (c *Consent) AllowUnderItsGrants(entry config.Entry) error {
+	if err := confine.Check(); err != nil {
+		return err
+	}
+	return c.approveUnder(entry, entry.Confinement.Grants)
+}
+
+func (c *Consent) approveUnder(entry config.Entry, grants confine.Grants) error {
+	err := c.changeConfinement(entry, func(policy trust.Policy) error {
 		return policy.AllowConfined(c.w.Home, entry, grants)
 	})
 	if err != nil || c.w.Policy().EnabledByVariable() == nil {
