@@ -57,6 +57,9 @@ func (s Setup) checkServer(server *workspace.Server, lacksLogin bool) Finding {
 		if err := confine.Check(); err != nil {
 			return newFinding(Fault, name, "%v", err)
 		}
+		if err := confine.CheckGrants(launch.Confinement.Grants); err != nil {
+			return newFinding(Fault, name, "%v", err)
+		}
 		text += ", confined"
 	}
 	if launch.Sharing.On {

@@ -105,15 +105,35 @@ func (r *ruleset) addDefaults(policy Policy, hidden []string) error {
 	return nil
 }
 
+// CheckGrants returns the error with which Start would refuse a granted path that has come to lead elsewhere.
+func CheckGrants(grants Grants) error {
+	for _, path := range slices.Concat(grants.Read, grants.Write) {
+		if _, err := resolveGrant(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// resolveGrant follows only the system's own links.
+func resolveGrant(path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		return "", fmt.Errorf("the grant of %q is not an absolute path; grant it again", path)
+	}
+	resolved, links := resolve(path)
+	if at := slices.IndexFunc(links, mayBePlanted); at >= 0 {
+		return "", fmt.Errorf("the grant of %s now leads to %s, through the link %s; remove the link, "+
+			"or replace the server's grants: with b in the panel, or `patchbay mcp confine` without --add",
+			path, resolved, links[at])
+	}
+	return resolved, nil
+}
+
 func (r *ruleset) addGrants(paths []string, rights uint64, hidden []string) error {
 	for _, path := range paths {
-		if !filepath.IsAbs(path) {
-			return fmt.Errorf("the grant of %q is not an absolute path; grant it again", path)
-		}
-		resolved, links := resolve(path)
-		if at := slices.IndexFunc(links, mayBePlanted); at >= 0 {
-			return fmt.Errorf("the grant of %s now leads to %s, through the link %s; "+
-				"remove the link, or grant the real path in its place", path, resolved, links[at])
+		resolved, err := resolveGrant(path)
+		if err != nil {
+			return err
 		}
 		if textfile.WithinAny(hidden, resolved) {
 			return fmt.Errorf("%s is hidden from every confined server; remove that grant", path)
