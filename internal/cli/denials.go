@@ -33,4 +33,8 @@ func adviseOnServer(console *console, hub *mcp.Hub, home settings.Home, server *
 			console.warn("warning: %s", sanitize.Strict(hazard))
 		}
 	}
+	if denial.MissesNetwork(evidence) {
+		console.warn("%s is confined, and has no network. If you expect it to need a host, run:", server.Name)
+		console.warn("  %s --add --host HOST", server.Entry.CommandLine("confine"))
+	}
 }

@@ -81,6 +81,23 @@ func Find(evidence Evidence) []Denial {
 	return s.found
 }
 
+// MissesNetwork reports whether a server that has no network seems to have failed for that. Only a proxy would learn
+// which host it wanted, so there is no grant to offer.
+func MissesNetwork(evidence Evidence) bool {
+	policy := evidence.Complaints.Policy
+	if policy == nil || !policy.Grants.IsOffline() {
+		return false
+	}
+	lines := evidence.Complaints.Lines
+	for i := range lines.Len {
+		line := lines.At(i)
+		if !line.Time.Before(evidence.Since) && journal.TellsOfNoNetwork(line.Text) {
+			return true
+		}
+	}
+	return journal.TellsOfNoNetwork(evidence.Reason)
+}
+
 // search is one run of Find.
 type search struct {
 	policy confine.Policy

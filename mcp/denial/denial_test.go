@@ -173,3 +173,33 @@ func BenchmarkFindInAFloodOfComplaints(b *testing.B) {
 		s.offers(denial.Evidence{})
 	}
 }
+
+func TestErrorsThatTellOfNoNetwork(t *testing.T) {
+	for text, want := range map[string]bool{
+		"TypeError: fetch failed":                                         true,
+		"getaddrinfo EAI_AGAIN a.invalid":                                 true,
+		"connect EPERM 127.0.0.1:3000 - Local (undefined:undefined)":      true,
+		"<urlopen error [Errno -3] Temporary failure in name resolution>": true,
+		"<urlopen error [Errno 1] Operation not permitted>":               true,
+		"httpx.ConnectError: All connection attempts failed":              true,
+		"dial tcp 127.0.0.1:3000: socket: operation not permitted":        true,
+		"curl: (6) Could not resolve host: a.invalid":                     true,
+		"curl: (7) Failed to connect: Couldn't connect to server":         true,
+		"PermissionError: [Errno 1] Operation not permitted: '@/notes/a'": false,
+		"HTTP Error 404: Not Found":                                       false,
+	} {
+		t.Run(text, func(t *testing.T) {
+			s := newScene(t)
+			s.complain(text)
+			Equal(t, denial.MissesNetwork(denial.Evidence{Complaints: s.Complaints(), Reason: text}), false)
+
+			offline := confine.Policy{}
+			s.RunsUnder(&offline)
+			Equal(t, denial.MissesNetwork(denial.Evidence{Complaints: s.Complaints(), Reason: text}), want)
+			s.complain(text)
+			Equal(t, denial.MissesNetwork(denial.Evidence{Complaints: s.Complaints()}), want)
+			later := time.Now().Add(time.Hour)
+			Equal(t, denial.MissesNetwork(denial.Evidence{Complaints: s.Complaints(), Since: later}), false)
+		})
+	}
+}

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,22 @@ func (c Complaints) Count() int { return c.Lines.Dropped + c.Lines.Len }
 // MayTellOfRefusal is a quick test that spares most texts a closer look.
 func MayTellOfRefusal(text string) bool {
 	return strings.Contains(text, "ermission") || strings.Contains(text, "EACCES")
+}
+
+// TellsOfNoNetwork reports whether a text is how a program fails to look up a name or to connect, when it has no
+// network. Such an error often names no host.
+func TellsOfNoNetwork(text string) bool {
+	phrases := []string{
+		// Node.
+		"fetch failed", "getaddrinfo EAI_AGAIN", "connect EPERM",
+		// Python.
+		"Temporary failure in name resolution", "urlopen error [Errno 1]", "All connection attempts failed",
+		// Go.
+		"socket: operation not permitted",
+		// Git and curl.
+		"Could not resolve host", "Couldn't connect to server",
+	}
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
 // RunsUnder notes the policy of a start, which is nil for a server that is not confined. Complaints outlast a
@@ -56,7 +73,8 @@ func (j *Journal) noteComplaint(line storedLine) {
 	if j.policy == nil || line.Source == Patchbay {
 		return
 	}
-	if line.Source == egress.LogSource || MayTellOfRefusal(line.Text) {
+	missesNetwork := j.policy.Grants.IsOffline() && TellsOfNoNetwork(line.Text)
+	if line.Source == egress.LogSource || MayTellOfRefusal(line.Text) || missesNetwork {
 		j.complaints.add(line, len(line.Text))
 	}
 }

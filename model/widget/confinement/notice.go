@@ -9,6 +9,7 @@ import (
 	"patchbay/internal/settings"
 	"patchbay/internal/sys/confine"
 	"patchbay/internal/workspace"
+	"patchbay/mcp"
 	"patchbay/mcp/denial"
 	"patchbay/mcp/journal"
 	"patchbay/model/keys"
@@ -48,8 +49,9 @@ type version struct {
 
 // searched brings the denials that were found in the evidence.
 type searched struct {
-	version version
-	denials []denial.Denial
+	version       version
+	denials       []denial.Denial
+	missesNetwork bool
 }
 
 // Notice is the part of a screen that tells what a confined server was refused. Its zero value is empty.
@@ -106,12 +108,15 @@ func (n *Notice) search(hub Hub) screen.Effects {
 	now := version{policy: complaints.Policy, complaints: complaints.Count(), reason: evidence.Reason, since: n.since}
 	if now.policy == nil || now.since != n.latest.version.since {
 		n.latest.denials = nil
+		n.latest.missesNetwork = false
 	}
 	if now == n.latest.version || n.isSearching {
 		return nil
 	}
 	n.isSearching = true
-	return screen.Run(func() tea.Msg { return searched{version: now, denials: denial.Find(evidence)} })
+	return screen.Run(func() tea.Msg {
+		return searched{version: now, denials: denial.Find(evidence), missesNetwork: denial.MissesNetwork(evidence)}
+	})
 }
 
 func (n Notice) denials() []denial.Denial {
@@ -137,7 +142,7 @@ func (n Notice) Open(services Services) screen.Effects {
 func (n Notice) Lines(width int) []ui.Line {
 	denials := n.denials()
 	if len(denials) == 0 {
-		return nil
+		return n.networkLines(width)
 	}
 	grant := denials[0].Grant
 	target := views.GrantTarget(grant, n.home)
@@ -146,6 +151,23 @@ func (n Notice) Lines(width int) []ui.Line {
 	if others := len(denials) - 1; others > 0 {
 		advice = "  Press w to grant that, or " + ui.Count(others, "other refusal") + ", and restart it."
 	}
+	return noticeLines(refusal, advice, width)
+}
+
+// networkLines cannot be dismissed, so it is drawn only beside a failed call or start.
+func (n Notice) networkLines(width int) []ui.Line {
+	if n.server == nil || !n.latest.missesNetwork {
+		return nil
+	}
+	isAboutACall := !n.since.IsZero()
+	if !isAboutACall && n.server.Status != mcp.Failed {
+		return nil
+	}
+	refusal := ui.Line{ui.Warn("! Confined: "), ui.Text("it has no network")}
+	return noticeLines(refusal, "  To grant it a host, press b on the server.", width)
+}
+
+func noticeLines(refusal ui.Line, advice string, width int) []ui.Line {
 	room := width - ui.Margin - 1
 	return ui.Indent([]ui.Line{refusal.Truncate(room), ui.Line{ui.Muted(advice)}.Truncate(room)}, ui.Margin)
 }
