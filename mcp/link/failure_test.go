@@ -129,6 +129,10 @@ func TestExitErrorLeadsWithTheCause(t *testing.T) {
 		"silence":       {want: "exit 1"},
 		"the last line": {stderr: []string{"starting", " no key"}, want: "exit 1: no key"},
 		"Node":          {stderr: []string{"TypeError: x", "  at main", "Node.js v24"}, want: "exit 1: TypeError: x"},
+		"Node's own error": {
+			stderr: []string{"Error [ERR_MODULE_NOT_FOUND]: no zod", "Node.js v24"},
+			want:   "exit 1: Error [ERR_MODULE_NOT_FOUND]: no zod",
+		},
 		"npm": {
 			stderr: []string{"npm error code E403", "npm error 403 Forbidden", "npm error A complete log is in /x"},
 			want:   "exit 1: npm error 403 Forbidden",

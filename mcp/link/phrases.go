@@ -40,7 +40,21 @@ func blamesSession(body string) bool {
 
 // namesCrashCause reports whether a line of a server's stderr is one in which Node, Python or Go says why it crashed.
 func namesCrashCause(line string) bool {
-	return strings.Contains(line, "Error:") || strings.HasPrefix(line, "panic:")
+	namesError := strings.Contains(line, "Error:") || strings.Contains(line, "Error [ERR_")
+	return namesError || strings.HasPrefix(line, "panic:")
+}
+
+// marksCrash reports whether a line is one that Node or Go prints only as it dies.
+func marksCrash(line string) bool {
+	return strings.HasPrefix(line, "Node.js v") || strings.HasPrefix(line, "panic:")
+}
+
+// isStackFrame reports whether a line is part of a stack of JavaScript's.
+func isStackFrame(line string) bool { return strings.HasPrefix(line, "    at ") }
+
+// isRuntimeFrame reports whether a frame lies in one of Node's own modules.
+func isRuntimeFrame(line string) bool {
+	return strings.Contains(line, "(node:") || strings.Contains(line, " node:")
 }
 
 // explainsNpmFailure reports whether a line of npm's is an error in words. npm first lists the error's fields, and it

@@ -17,12 +17,8 @@ import (
 	"patchbay/mcp/journal"
 )
 
-const (
-	// exitGrace is how long the pipes may stay open after an exit, which they do if a grandchild holds them.
-	exitGrace = 200 * time.Millisecond
-	// exitTailLines is how many lines of stderr an ExitError holds.
-	exitTailLines = 12
-)
+// exitGrace is how long the pipes may stay open after an exit, which they do if a grandchild holds them.
+const exitGrace = 200 * time.Millisecond
 
 // Command prepares a local server, or says why it could not start. It changes nothing.
 func Command(launch config.Launch, env envvars.Map) (*exec.Cmd, error) {
@@ -132,6 +128,6 @@ func (l *Link) abortOnExit(server *child, stdoutEnded, stderrEnded <-chan struct
 	if isClosed(exited) {
 		outcome = server.process.Outcome()
 	}
-	tail := l.opts.Journal.Tail(server.started, exitTailLines)
-	l.life.abort(&ExitError{Outcome: outcome, Stderr: tail})
+	tail := l.opts.Journal.Tail(server.started, exitSearchLines)
+	l.life.abort(&ExitError{Outcome: outcome, Stderr: lastWords(tail)})
 }
