@@ -30,11 +30,16 @@ func (s *Shape) Properties() []*Shape {
 	}
 	var required, optional []*Shape
 	for _, name := range listed.names {
-		property := s.document.shape(name, listed.schemas[name]...)
+		schemas := listed.schemas[name]
+		// Zod describes a record with fixed keys by requiring them, and gives their type as that of all other members.
+		if len(schemas) == 0 && !s.keyword("patternProperties").Exists() {
+			schemas = []gjson.Result{s.keyword("additionalProperties")}
+		}
+		property := s.document.shape(name, schemas...)
 		property.Required = isRequired[name]
 		if property.Required {
 			required = append(required, property)
-		} else if !slices.ContainsFunc(listed.schemas[name], allowsNothing) {
+		} else if !slices.ContainsFunc(schemas, allowsNothing) {
 			optional = append(optional, property)
 		}
 	}

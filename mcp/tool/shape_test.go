@@ -34,6 +34,17 @@ func TestASkeletonHasWhatIsRequired(t *testing.T) {
 	Equal(t, tool.Skeleton(`{"properties": {"on": {"type": "boolean"}}}`), `{"on":false}`)
 }
 
+func TestARequiredKeyOfAMapHasTheTypeOfItsValues(t *testing.T) {
+	const numbers = `"type": "object", "required": ["a"], "additionalProperties": {"type": "number"}`
+	for others, want := range map[string]string{
+		`"title": "Marks"`:                               `0`,
+		`"properties": {"a": {"type": "boolean"}}`:       `false`,
+		`"patternProperties": {"a": {"type": "string"}}`: `""`,
+	} {
+		Equal(t, tool.Skeleton(requiring(`{`+numbers+`, `+others+`}`)), `{"p":{"a":`+want+`}}`)
+	}
+}
+
 func TestAnErrorInAUnionSpeaksOfTheBranchThatWasMeant(t *testing.T) {
 	schema := requiring(`{"anyOf": [{"type": "null"}, {"$ref": "#/$defs/Pet"}]}`)
 	for value, want := range map[string]string{
