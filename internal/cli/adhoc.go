@@ -75,7 +75,7 @@ func (a *app) acceptAdHoc(command *cobra.Command) *cobra.Command {
 	command.Args = func(command *cobra.Command, args []string) error {
 		target, rest := splitTarget(args, command.ArgsLenAtDash())
 		// Where more than the server is needed, a -- before all the arguments only ends the options.
-		if command.ArgsLenAtDash() == 0 && len(rest) == 0 && checkArgs(command, []string{"SERVER"}) != nil {
+		if command.ArgsLenAtDash() == 0 && len(rest) == 0 && needsMoreThanServer(command, checkArgs) {
 			target, rest = splitTarget(args, -1)
 		}
 		if err := a.useTarget(target); err != nil {
@@ -92,6 +92,12 @@ func (a *app) acceptAdHoc(command *cobra.Command) *cobra.Command {
 	}
 	a.describeAdHoc(command, "SERVER may be a URL. Or leave it out, and end the line with -- and a server's command.")
 	return command
+}
+
+// needsMoreThanServer goes only by the number of arguments, since checkArgs may also find fault with a flag.
+func needsMoreThanServer(command *cobra.Command, checkArgs cobra.PositionalArgs) bool {
+	_, isTooFew := errors.AsType[argumentCountError](checkArgs(command, []string{"SERVER"}))
+	return isTooFew
 }
 
 // acceptAdHocAlone is acceptAdHoc for a command that takes no SERVER, since it works on all of them.

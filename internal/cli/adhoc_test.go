@@ -34,6 +34,7 @@ func TestFaultsInAnAdHocServerAreOfUsage(t *testing.T) {
 		"--":                                   "give the server's command",
 		"mcp tools --":                         "give the server's command",
 		"mcp call -- run":                      "the form is",
+		"mcp check --update -- run dev":        "--update needs --snapshot",
 		"mcp tools https://":                   "not an HTTP address",
 		"mcp tools fs -H A:b":                  "--header is for a URL",
 		"mcp list -e A=b":                      "--env for a command",

@@ -39,13 +39,20 @@ func noSuchCommand(parent *cobra.Command, name string) error {
 // unlimited tells takes that there may be any number of arguments above the least.
 const unlimited = -1
 
+// argumentCountError is a command line with too few or too many arguments.
+type argumentCountError struct{ command *cobra.Command }
+
+func (e argumentCountError) Error() string {
+	return fmt.Sprintf("the form is `%s %s`", e.command.Parent().CommandPath(), e.command.Use)
+}
+
 // takes checks the number of a command's arguments. Unlike cobra's own checks, it shows the command's form.
 func takes(least, most int) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		tooFew := len(args) < least
 		tooMany := most != unlimited && len(args) > most
 		if tooFew || tooMany {
-			return fmt.Errorf("the form is `%s %s`", command.Parent().CommandPath(), command.Use)
+			return argumentCountError{command: command}
 		}
 		return nil
 	}
