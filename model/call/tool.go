@@ -3,6 +3,7 @@ package call
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
@@ -34,6 +35,8 @@ type Tool struct {
 	holdsLatest bool
 
 	sent string
+	// sentSchema is the schema under which the form was last sent.
+	sentSchema string
 	// shownSent is what was sent, with its secrets masked.
 	shownSent string
 	request   request
@@ -181,6 +184,7 @@ func (t *Tool) submit() screen.Effects {
 		return nil
 	}
 	t.sent = arguments
+	t.sentSchema = t.definition.Schema
 	t.shownSent = t.request.services.Secrets.String(arguments)
 	t.holdsLatest = true
 	t.earlier.add(arguments)
@@ -191,7 +195,13 @@ func (t *Tool) submit() screen.Effects {
 // send makes the last call again.
 func (t *Tool) send(when timing) screen.Effects {
 	t.hasChanged = false
-	call := toolCall{hub: t.request.services.Hub, server: t.entry.Name, name: t.definition.Name, arguments: t.sent}
+	call := toolCall{
+		hub:        t.request.services.Hub,
+		server:     t.entry.Name,
+		name:       t.definition.Name,
+		arguments:  t.sent,
+		writtenFor: t.sentSchema,
+	}
 	return t.request.start(when, call.send)
 }
 
@@ -200,7 +210,10 @@ func (t *Tool) showMisfit(err error) {
 	if misfit, ok := errors.AsType[*misfitError](err); ok {
 		t.adopt(misfit.definition)
 		t.request.focus = onForm
-		t.form.Submit()
+		_, valid := t.form.Submit()
+		if valid {
+			t.form.ShowFault(fmt.Errorf("the call was not sent: %w", misfit.cause))
+		}
 	}
 }
 
@@ -218,6 +231,17 @@ func (e *misfitError) Error() string {
 type toolCall struct {
 	hub                     Hub
 	server, name, arguments string
+	// writtenFor is the schema that the arguments were meant for.
+	writtenFor string
+}
+
+// check also refuses a parameter that has since been removed or renamed. The server would probably ignore it, and
+// give a result that seems to be for these arguments.
+func (c toolCall) check(schema string) error {
+	if err := tool.Validate(schema, c.arguments); err != nil {
+		return err
+	}
+	return tool.CheckStillKnown(c.writtenFor, schema, c.arguments)
 }
 
 // send checks the arguments and the result against the definition that the server has now.
@@ -227,7 +251,7 @@ func (c toolCall) send(ctx context.Context, caller mcp.Caller) (answer, error) {
 		c.hub.RecordUnsent(ctx, caller, c.server, c.name)
 		return answer{}, err
 	}
-	if err := tool.Validate(definition.Schema, c.arguments); err != nil {
+	if err := c.check(definition.Schema); err != nil {
 		c.hub.RecordUnsent(ctx, caller, c.server, c.name)
 		return answer{}, &misfitError{definition: definition, cause: err}
 	}

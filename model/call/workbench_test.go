@@ -100,6 +100,28 @@ func TestARestartSendsTheCallAgainOrSaysWhyNot(t *testing.T) {
 	Equal(t, d.Screen.Typing(), true)
 }
 
+func TestACallIsNotRepeatedWithAParameterThatIsGone(t *testing.T) {
+	for _, key := range []string{"r", "R"} {
+		f := newFixture(t)
+		f.hub.restart = func() error { return nil }
+		d := f.openTool(t).Send(narrow()).Type("hi").Press("enter").Sees("● done")
+		f.hub.definition = `{"name": "echo", "inputSchema": {"properties": {"message": {"type": "string"}}}}`
+		d.Press(key).Sees("the schema has no text").Lacks("● done")
+		// Many servers take more than their schema says, so the person may insist.
+		d.Press("enter").Sees(`got {"text":"hi"}`).Press(key).Sees("● done")
+	}
+}
+
+func TestAFormSaysWhichValueKeepsItInJSON(t *testing.T) {
+	f := newFixture(t)
+	d := f.openTool(t).Type("hi")
+	for _, name := range []string{"message", "words"} {
+		f.hub.definition = `{"name": "echo", "inputSchema": {"properties": {"` + name + `": {"type": "string"}}}}`
+		d.Send(f.refresh()).Sees(`"text": "hi"`, "the schema has no text")
+	}
+	d.Press("ctrl+r").Sees("the schema has no text")
+}
+
 func TestABreachOfTheOutputSchemaIsShown(t *testing.T) {
 	f := newFixture(t)
 	f.hub.definition = `{"name": "echo", "outputSchema": {"type": "object"}}`

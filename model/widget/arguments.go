@@ -54,11 +54,22 @@ func (a *Arguments) Set(object string) {
 	filled := a.form.root.tryFill(gjson.Parse(object))
 	if !filled {
 		a.SetJSON(object)
+		a.explainJSON()
 		return
 	}
 	a.form.layOut()
 	a.showForm()
 }
+
+// explainJSON names the members of the raw JSON for which the form has no field.
+func (a *Arguments) explainJSON() {
+	if err := tool.CheckKnown(a.schema, a.rawObject()); err != nil {
+		a.fault = fmt.Errorf("%w, so the values stay JSON", err)
+	}
+}
+
+// ShowFault shows why the values were not sent, until the next change.
+func (a *Arguments) ShowFault(fault error) { a.fault = fault }
 
 // SetJSON shows an object as JSON.
 func (a *Arguments) SetJSON(object string) { a.showRaw(forEditing(object)) }
@@ -191,7 +202,7 @@ func (a *Arguments) switchView() {
 		return
 	}
 	a.Set(object)
-	if a.raw != nil {
+	if a.raw != nil && a.fault == nil {
 		a.fault = errors.New("the form cannot hold these values, so they stay JSON")
 	}
 }

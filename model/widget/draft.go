@@ -44,6 +44,7 @@ func (a *Arguments) Restore(draft Draft) {
 	}
 	if draft.isRaw {
 		a.showRaw(draft.raw)
+		a.explainJSON()
 	}
 }
 
