@@ -59,13 +59,14 @@ func (h *Hub) listsFile(launch config.Launch) (lists.File, error) {
 }
 
 // remember stores lists, and reports whether they were news. If that fails, the server is only started more often.
-func (h *Hub) remember(launch config.Launch, offered lists.Lists, isChecked bool) (changed bool) {
+// Unless checked is zero, it is when they were known to be right.
+func (h *Hub) remember(launch config.Launch, offered lists.Lists, checked time.Time) (changed bool) {
 	file, err := h.listsFile(launch)
 	if err == nil {
 		changed, err = file.Save(offered)
 	}
-	if err == nil && isChecked {
-		err = file.MarkChecked()
+	if err == nil && !checked.IsZero() {
+		err = file.MarkChecked(checked)
 	}
 	if err != nil {
 		slog.Debug("cannot remember a server's lists", "server", launch.Name, "error", h.opts.Secrets.Error(err))
@@ -84,9 +85,12 @@ func (s *supervisor) rememberTools(l *link.Link, tools []tool.Definition) {
 		return
 	}
 	offered := lists.New(l.Info, tools)
+	var checked time.Time
 	// An on-demand Hub calls a server as soon as it has connected, and so may never see the tools that come late.
-	isChecked := offered.Complete() && !s.hub.opts.OnDemand
-	changed := s.hub.remember(s.memory.launch, offered, isChecked)
+	if offered.Complete() && !s.hub.opts.OnDemand {
+		checked = time.Now()
+	}
+	changed := s.hub.remember(s.memory.launch, offered, checked)
 	s.memory.hadNews = s.memory.hadNews || changed
 }
 
@@ -111,7 +115,27 @@ func (s *supervisor) rememberTheRest(ctx context.Context, l *link.Link) {
 	requests.Go(func() { offered.Resources = fetchItems(ctx, l.Resources) })
 	offered.Prompts = fetchItems(ctx, l.Prompts)
 	requests.Wait()
-	s.hub.remember(s.memory.launch, offered, offered.Complete())
+	if s.hub.remembersOtherTools(s.memory.launch, offered.Tools) {
+		// The server has been upgraded, and another run has listed a newer process.
+		return
+	}
+	var checked time.Time
+	if offered.Complete() {
+		// This process runs the code that it started with, so a later edit must still make a check due.
+		checked = s.memory.connected
+	}
+	s.hub.remember(s.memory.launch, offered, checked)
+}
+
+// remembersOtherTools is also true if a newer process has failed to start, and so nothing is remembered.
+func (h *Hub) remembersOtherTools(launch config.Launch, tools lists.Items) bool {
+	file, err := h.listsFile(launch)
+	if err != nil {
+		return true
+	}
+	stored, _ := file.Load()
+	// Masked tools never equal the server's own, so they show nothing.
+	return stored.Tools != tools && !stored.ToolsMasked
 }
 
 // fetchItems takes a refusal for an empty list. It returns Unknown if there was no answer.
@@ -147,7 +171,7 @@ func (s *server) listAndRest(attempt context.Context, l *link.Link, launch confi
 	if current.link != l || attempt.Err() != nil || l.Err() != nil || s.wasCalled.Load() {
 		return false
 	}
-	s.hub.remember(launch, current.state.offered(), true)
+	s.hub.remember(launch, current.state.offered(), time.Now())
 	s.update(func(state *State) {
 		if s.link != l || s.keepsRunning.Load() {
 			return

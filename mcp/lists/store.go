@@ -119,10 +119,8 @@ func (f File) Checked() time.Time {
 	return info.ModTime()
 }
 
-// MarkChecked notes that the server has just given all of these lists.
-func (f File) MarkChecked() error { return f.setChecked(time.Now()) }
-
-func (f File) setChecked(when time.Time) error {
+// MarkChecked notes when the server gave all of these lists.
+func (f File) MarkChecked(when time.Time) error {
 	if err := os.Chtimes(f.path, when, when); !textfile.Missing(err) {
 		return err
 	}
@@ -160,7 +158,7 @@ func (f File) Save(offered Lists) (changed bool, err error) {
 		return false, err
 	}
 	f.store.prune()
-	return true, f.setChecked(time.Now().Add(-FreshFor))
+	return true, f.MarkChecked(time.Now().Add(-FreshFor))
 }
 
 // Forget deletes the lists, unless a newer patchbay wrote them.

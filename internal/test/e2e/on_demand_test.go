@@ -120,6 +120,33 @@ func TestOnDemandChecksOnceForAllClientsAndAnnounces(t *testing.T) {
 	m.awaitRest("events", 2)
 }
 
+// openUntilRemembered opens the panel on a server that is new, and returns once its tools are remembered.
+func (m machine) openUntilRemembered() *terminal {
+	m.Servers(UserFile, "s", m.offering(`[{"name":"old"}]`))
+	term := m.open().sees("● ok")
+	Eventually(m.T, "the remembered tools", func() bool { return len(m.rememberedFiles()) == 1 })
+	return term
+}
+
+func TestARunThatEndsKeepsTheListsOfANewerProcess(t *testing.T) {
+	m := newMachine(t)
+	term := m.openUntilRemembered()
+	m.Write("tools.json", `[{"name":"new"}]`)
+	m.ok("mcp", "list")
+	term.quit()
+	Equal(t, m.gateway("{}").toolNames(), `["s_new"]`)
+}
+
+func TestARunThatEndsVouchesForItsListsOnlyAsOfItsStart(t *testing.T) {
+	m := newMachine(t)
+	term := m.openUntilRemembered()
+	edited := time.Now()
+	term.quit()
+	info, err := os.Stat(m.rememberedFiles()[0])
+	Must(t, err)
+	Equal(t, info.ModTime().Before(edited), true)
+}
+
 func TestOnDemandJudgesACallByTheLiveDefinition(t *testing.T) {
 	m := newMachine(t)
 	m.Servers(UserFile, "s", m.offering(`[{"name":"echo"},{"name":"gone"}]`))
