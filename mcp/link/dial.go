@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -216,6 +217,10 @@ func (l *Link) open(ctx context.Context, dialect Dialect) error {
 	inTime := stopWatchingContext()
 	if !inTime {
 		err = context.Cause(ctx)
+	}
+	if exit, ok := errors.AsType[*ExitError](err); ok && exit.Clean {
+		// A program that defines a server and never runs it ends in this way, with no word of its own.
+		err = fmt.Errorf("%w\nIt ended without answering. Check that the command runs an MCP server on stdio", err)
 	}
 	if err != nil {
 		l.Close()

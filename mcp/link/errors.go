@@ -104,6 +104,8 @@ func isAddressFault(err error) bool {
 // ExitError is a local server that has ended.
 type ExitError struct {
 	Outcome string
+	// Clean means that its exit code was 0.
+	Clean bool
 	// Stderr is the last lines that it wrote there.
 	Stderr []string
 }

@@ -124,10 +124,11 @@ func (l *Link) abortOnExit(server *child, stdoutEnded, stderrEnded <-chan struct
 	case <-stdoutEnded:
 	}
 	waitForAll(exitGrace, exited, stdoutEnded, stderrEnded)
-	outcome := "it closed its stdout"
+	exit := &ExitError{Outcome: "it closed its stdout"}
 	if isClosed(exited) {
-		outcome = server.process.Outcome()
+		exit.Outcome = server.process.Outcome()
+		exit.Clean = server.process.ExitCode() == 0
 	}
-	tail := l.opts.Journal.Tail(server.started, exitSearchLines)
-	l.life.abort(&ExitError{Outcome: outcome, Stderr: lastWords(tail)})
+	exit.Stderr = lastWords(l.opts.Journal.Tail(server.started, exitSearchLines))
+	l.life.abort(exit)
 }

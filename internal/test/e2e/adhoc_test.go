@@ -41,6 +41,13 @@ func TestACommandStandsForTheServer(t *testing.T) {
 	Equal(t, m.Read("mine")+m.Read("theirs"), "")
 }
 
+func TestACommandThatEndsCleanlyIsToldToRunAServer(t *testing.T) {
+	m := newMachine(t)
+	const advice = "Check that the command runs an MCP server"
+	Contains(t, m.exits(1, "mcp", "tools", "--", "sh", "-c", "read line").err, advice, "exit 0")
+	Lacks(t, m.exits(1, "mcp", "tools", "--", "sh", "-c", "read line; exit 3").err, advice)
+}
+
 func TestTwoDashesStillEndTheOptions(t *testing.T) {
 	m := newMachine(t)
 	m.Servers(UserFile, "-dashed", Stdio(), "plain", Stdio())
