@@ -15,6 +15,8 @@ import (
 type calledProcess struct {
 	pid      int
 	isShared bool
+	// stoppedByRest means that its branch has been put to rest since. A shared process may have outlasted that.
+	stoppedByRest bool
 }
 
 // calledProcesses are kept by the server's name, so they outlast a change of its entry. Its zero value is ready.
@@ -47,8 +49,8 @@ func (c *calledProcesses) forget(name string) {
 	delete(c.byName, name)
 }
 
-// noteFreshStart adds to a result that the process is a new one, if it is shared or the last one was. A model or an
-// editor sees nothing but results.
+// noteFreshStart adds to a result that the process is a new one, if it is shared, or if the last one was shared or put
+// to rest. A model or an editor sees nothing but results.
 func (s *server) noteFreshStart(result tool.Result, info link.Info) tool.Result {
 	latest := calledProcess{pid: info.PID, isShared: s.grant.Spec().Sharing.On}
 	if result.Raw == "" {
@@ -64,6 +66,9 @@ func (s *server) noteFreshStart(result tool.Result, info link.Info) tool.Result 
 	// A short run has said so on stderr, when it connected.
 	isFirstAfterLoss := before.pid == 0 && info.Notices.Afresh != "" && s.hub.opts.Live
 	switch {
+	case before.stoppedByRest && wasReplaced && info.Notices.Afresh == "":
+		subject := fmt.Sprintf("the server %q was stopped while this client was idle, and", s.name)
+		return withFreshStartNote(result, subject)
 	case latest.isShared && (wasReplaced || isFirstAfterLoss):
 		return withFreshStartNote(result, fmt.Sprintf("the shared server %q", s.name))
 	case before.isShared && wasReplaced:

@@ -1,16 +1,12 @@
 package mcp
 
 import (
-	"fmt"
 	"net/http"
 	"slices"
-	"sync"
 
 	"patchbay/auth"
 	"patchbay/mcp/config"
 	"patchbay/mcp/journal"
-	"patchbay/mcp/link"
-	"patchbay/mcp/tool"
 	"patchbay/trust"
 )
 
@@ -43,34 +39,6 @@ type family struct {
 	grants []trust.Grant
 	// resting means that the branch has no servers for now.
 	resting bool
-
-	// stoppedByRest holds, by name, the local servers of a branch that had been called when it was put to rest.
-	// It has a lock of its own.
-	stoppedByRest lostProcesses
-}
-
-// lostProcesses holds the processes whose caller has yet to hear that they are gone. Its zero value is ready.
-type lostProcesses struct {
-	mu        sync.Mutex
-	pidByName map[string]int
-}
-
-func (l *lostProcesses) add(name string, pid int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.pidByName == nil {
-		l.pidByName = map[string]int{}
-	}
-	l.pidByName[name] = pid
-}
-
-// take forgets the process of a server, and returns its id, or 0 if it had none.
-func (l *lostProcesses) take(name string) int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	pid := l.pidByName[name]
-	delete(l.pidByName, name)
-	return pid
 }
 
 // Branch returns a Hub for one client, with connections and local processes of its own, which start on demand.
@@ -104,9 +72,7 @@ func (h *Hub) Branches() []*Hub {
 func (h *Hub) Rest() {
 	for _, state := range h.States() {
 		if state.Stats.Calls > 0 && state.Info.PID != 0 {
-			h.family.stoppedByRest.add(state.Name, state.Info.PID)
-			// The note of the rest is enough.
-			h.called.forget(state.Name)
+			h.called.swap(state.Name, calledProcess{pid: state.Info.PID, stoppedByRest: true})
 		}
 	}
 	h.setResting(true)
@@ -115,20 +81,6 @@ func (h *Hub) Rest() {
 // Resume gives a branch that rests its servers back, as they would be in a new branch.
 func (h *Hub) Resume() {
 	h.setResting(false)
-}
-
-// noteStartAfterRest adds to the first result after a rest that the process is a new one. A shared one may not be.
-func (s *server) noteStartAfterRest(result tool.Result, info link.Info) tool.Result {
-	if result.Raw == "" {
-		// A call with no result can carry no note, so it leaves the news for the next.
-		return result
-	}
-	before := s.hub.family.stoppedByRest.take(s.name)
-	// The holder's own notice of a lost process is added by noteFreshStart.
-	if before == 0 || before == info.PID || info.Notices.Afresh != "" {
-		return result
-	}
-	return withFreshStartNote(result, fmt.Sprintf("the server %q was stopped while this client was idle, and", s.name))
 }
 
 // IsResting reports whether the Hub is a branch that rests. Changed fires when that changes.

@@ -65,7 +65,6 @@ func (h *Hub) call(ctx context.Context, caller Caller, server, name, arguments s
 		return err
 	})
 	result := s.noteFreshStart(tool.ParseResult(raw), info)
-	result = s.noteStartAfterRest(result, info)
 	if sentAt.IsZero() {
 		return result, false, err
 	}
