@@ -73,14 +73,7 @@ func (s *Store) claim(ctx context.Context, thread, run, deadProcess string) (boo
 
 // leaseHolder names the process that has a thread, or is "" if none has.
 func (s *Store) leaseHolder(ctx context.Context, thread string) (string, error) {
-	found, err := collect(ctx, s.db, scanText, `SELECT lease_process FROM threads WHERE id = $1`, thread)
-	if err != nil {
-		return "", err
-	}
-	if len(found) == 0 {
-		return "", ErrNotFound
-	}
-	return found[0], nil
+	return readText(ctx, s.db, ErrNotFound, `SELECT lease_process FROM threads WHERE id = $1`, thread)
 }
 
 // startLease makes the Lease for a claim that has succeeded, and sees to its renewal.

@@ -23,14 +23,7 @@ func (m Memory) Paths(ctx context.Context) ([]string, error) {
 // Read returns a file, or fs.ErrNotExist.
 func (m Memory) Read(ctx context.Context, path string) (string, error) {
 	const query = `SELECT content FROM memories WHERE agent = $1 AND path = $2`
-	found, err := collect(ctx, m.store.db, scanText, query, m.agent, path)
-	if err != nil {
-		return "", err
-	}
-	if len(found) == 0 {
-		return "", fs.ErrNotExist
-	}
-	return found[0], nil
+	return readText(ctx, m.store.db, fs.ErrNotExist, query, m.agent, path)
 }
 
 // Update replaces a file with what change returns.

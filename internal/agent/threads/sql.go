@@ -99,6 +99,18 @@ func collect[T any](ctx context.Context, db executor, scan scanner[T], query str
 	return all, blame(ctx, rows.Err())
 }
 
+// readText returns the text in the first row of a query, or the error missing if there is no row.
+func readText(ctx context.Context, db executor, missing error, query string, args ...any) (string, error) {
+	found, err := collect(ctx, db, scanText, query, args...)
+	if err != nil {
+		return "", err
+	}
+	if len(found) == 0 {
+		return "", missing
+	}
+	return found[0], nil
+}
+
 func scanText(rows *sql.Rows) (string, error) {
 	var text string
 	err := rows.Scan(&text)
